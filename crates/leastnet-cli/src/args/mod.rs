@@ -1,0 +1,150 @@
+//! The command line.
+
+mod source;
+mod training;
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use leastnet::{Error, Simd};
+pub use source::{SourceArgs, TableArgs};
+use strum::VariantNames;
+pub use training::TrainingArgs;
+
+/// Tiny neural nets, trained by the thousand: from a table or formula to working C.
+#[derive(Parser)]
+#[command(name = "leastnet", version, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "General")]
+pub struct Common {
+    /// Print one JSON object in place of text
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Repeat a run [default: from the operating system]
+    #[arg(long, global = true, value_name = "N")]
+    pub seed: Option<u64>,
+    /// [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Where to train
+    #[arg(long, global = true, default_value = "cpu", value_parser = ["cpu"])]
+    pub device: String,
+    /// The instruction set: auto, avx512, avx2, neon or scalar
+    #[arg(long, global = true, default_value = "auto", value_name = "SET", value_parser = parse_plainly::<Simd>)]
+    pub simd: Simd,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train a net. With no options, choose its size and settings from the data
+    Train(TrainArgs),
+    /// Train many settings × many seeds, and print statistics
+    ///
+    /// Repeat a training option to give it several values. Numbers also take lists and steps:
+    /// --lr 0.5,2 or --lr 0.1..2:0.1
+    Sweep(SweepArgs),
+    /// Write a model's outputs for each row of a table, as CSV
+    Predict {
+        /// A model file
+        model: PathBuf,
+        /// A table, or - for standard input
+        file: PathBuf,
+        /// The columns to read, by name or position [default: the model's]
+        #[arg(long, value_delimiter = ',', value_name = "A,B")]
+        inputs: Vec<String>,
+        #[command(flatten)]
+        table: TableArgs,
+    },
+    /// Score a model on other data
+    Eval {
+        /// A model file
+        model: PathBuf,
+        #[command(flatten)]
+        source: SourceArgs,
+    },
+    /// Write a model as C, Rust or ONNX
+    Export {
+        /// A model file
+        model: PathBuf,
+        /// A file ending in .c, .rs, .onnx or .json. May be repeated
+        #[arg(short, long, value_name = "PATH", required = true)]
+        output: Vec<PathBuf>,
+    },
+    /// Show how a data file is read, or what a model holds
+    Inspect {
+        /// A table, or a model ending in .json
+        file: PathBuf,
+        #[command(flatten)]
+        table: TableArgs,
+    },
+    /// Run one of the two classic experiments
+    Demo { experiment: Experiment },
+}
+
+#[derive(Args)]
+pub struct TrainArgs {
+    /// Write the model: .json, .c (with its .h), .rs or .onnx. May be repeated
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Vec<PathBuf>,
+    /// Print the best run's loss at every Nth epoch
+    #[arg(long, value_name = "N")]
+    pub log_every: Option<u64>,
+    #[command(flatten)]
+    pub source: SourceArgs,
+    #[command(flatten)]
+    pub training: TrainingArgs,
+}
+
+#[derive(Args)]
+pub struct SweepArgs {
+    /// Runs for each setting. Run i has the seed --seed + i
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    pub seeds: u64,
+    /// Write a CSV row for each run
+    #[arg(long, value_name = "PATH")]
+    pub runs: Option<PathBuf>,
+    /// Write the best run: .json, .c (with its .h), .rs or .onnx. May be repeated
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Vec<PathBuf>,
+    #[command(flatten)]
+    pub source: SourceArgs,
+    #[command(flatten)]
+    pub training: TrainingArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Experiment {
+    /// XOR on a 2-2-1 sigmoid net, by online backpropagation
+    Xor,
+    /// Ten points of a sine on a 1-1-1 net
+    Sine,
+}
+
+/// Parses one of the library's enums, and lists its names in the help.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}
+
+/// clap names the option itself.
+fn parse_plainly<T: FromStr<Err = Error>>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|error| match error {
+        Error::Setting { problem, .. } => problem,
+        error => error.to_string(),
+    })
+}
+
+pub fn misuse(option: &'static str, problem: impl Into<String>) -> Error {
+    Error::Setting { option, problem: problem.into() }
+}

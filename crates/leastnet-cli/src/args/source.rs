@@ -1,0 +1,128 @@
+//! Where the samples come from.
+
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args};
+use leastnet::{
+    Formula, Input, Model, Result, Samples, Selection, Separator, Table, TableOptions, run_command,
+};
+
+use super::{misuse, parse_plainly};
+
+#[derive(Args)]
+#[command(next_help_heading = "Source", group(ArgGroup::new("source").required(true)))]
+pub struct SourceArgs {
+    /// A table of delimited text, or - for standard input
+    #[arg(group = "source")]
+    pub file: Option<PathBuf>,
+    /// Statements such as 'g = ln(H/100); y = 2*g'
+    #[arg(long, group = "source", value_name = "TEXT", allow_hyphen_values = true)]
+    pub formula: Option<String>,
+    /// A program that reads rows of inputs as CSV, and writes a row of outputs for each
+    #[arg(long, group = "source", value_name = "PROGRAM")]
+    pub command: Option<String>,
+    /// The columns or statements to predict [default: the last]
+    #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with = "command")]
+    pub target: Vec<String>,
+    /// The columns to read, by name or position from 1 [default: the other numeric ones]
+    #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with_all = ["formula", "command"])]
+    inputs: Vec<String>,
+    /// Use a random extract of N rows of the table
+    #[arg(long, value_name = "N", conflicts_with_all = ["formula", "command"])]
+    sample: Option<usize>,
+    /// An input of the formula or program, such as x=0..pi/2. Give one for each, in order
+    #[arg(long, value_name = "NAME=LO..HI", conflicts_with = "file", value_parser = parse_plainly::<Input>)]
+    range: Vec<Input>,
+    /// An input that takes whole numbers only, such as an ADC reading
+    #[arg(long, value_delimiter = ',', value_name = "NAME", conflicts_with = "file")]
+    integer: Vec<String>,
+    /// How many points of the formula or program to take [default: 1024 to 8192]
+    #[arg(long, value_name = "N", conflicts_with = "file")]
+    pub samples: Option<usize>,
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading a table")]
+pub struct TableArgs {
+    /// Another spelling of a missing value, such as -999. May be repeated
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// comma, tab, semicolon, bar or space [default: worked out from the file]
+    #[arg(long, value_name = "NAME")]
+    separator: Option<Separator>,
+    /// The decimal mark [default: worked out from the file]
+    #[arg(long, value_name = "MARK", value_parser = [".", ","])]
+    decimal: Option<String>,
+    /// The line of the header, or 0 for none [default: worked out from the file]
+    #[arg(long, value_name = "N")]
+    header_line: Option<u64>,
+}
+
+impl TableArgs {
+    pub fn open(&self, path: &Path) -> Result<Table<'static>> {
+        let decimal = self.decimal.as_ref().and_then(|mark| mark.chars().next());
+        Table::open(
+            path,
+            &TableOptions {
+                missing: self.missing.clone(),
+                separator: self.separator,
+                decimal,
+                header_line: self.header_line,
+            },
+        )
+    }
+}
+
+impl SourceArgs {
+    /// Returns the samples, and where they came from in words. With a model, they are its columns.
+    pub fn load(&self, model: Option<&Model>) -> Result<(Samples, String)> {
+        if let Some(path) = &self.file {
+            let table = self.table.open(path)?;
+            let selection =
+                Selection { inputs: self.inputs.clone(), targets: self.target.clone(), sample: self.sample };
+            let reading = format!("{} ({table})", path.display());
+            let samples = match model {
+                Some(model) => model.samples_from(table, &selection),
+                None => table.samples(&selection),
+            };
+            return Ok((samples?, reading));
+        }
+        let inputs = self.ranges(model)?;
+        match (&self.formula, &self.command) {
+            (Some(text), _) => {
+                Ok((Formula::parse(text, inputs, &self.target)?.samples(self.samples)?, "the formula".into()))
+            }
+            (_, program) => Ok((
+                run_command(program.as_deref().unwrap_or_default(), &inputs, self.samples)?,
+                "the program".into(),
+            )),
+        }
+    }
+
+    /// A model supplies the order of the inputs, and the ranges if none are given.
+    pub fn ranges(&self, model: Option<&Model>) -> Result<Vec<Input>> {
+        let mut inputs = self.range.clone();
+        if let Some(columns) = model.map(Model::inputs) {
+            if inputs.is_empty() {
+                inputs = columns
+                    .iter()
+                    .map(|column| Input::new(&column.name, column.range[0], column.range[1]))
+                    .collect::<Result<_>>()?;
+            }
+            let place = |input: &Input| columns.iter().position(|column| column.name == input.name());
+            if inputs.iter().all(|input| place(input).is_some()) {
+                inputs.sort_by_key(place);
+            }
+        }
+        if let Some(name) = self.integer.iter().find(|name| inputs.iter().all(|input| input.name() != *name))
+        {
+            return Err(misuse("integer", format!("`{name}` has no --range")));
+        }
+        let mark = |input: Input| {
+            if self.integer.iter().any(|name| name == input.name()) { input.integer() } else { Ok(input) }
+        };
+        inputs.into_iter().map(mark).collect()
+    }
+}

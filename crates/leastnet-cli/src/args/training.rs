@@ -1,0 +1,162 @@
+//! The training options. `sweep` takes several values of each, and `train` takes one.
+
+use clap::Args;
+use leastnet::{Activation, Optimizer, Result, Schedule, Settings};
+
+use super::{misuse, one_of};
+
+const MOST_SETTINGS: usize = 100_000;
+
+#[derive(Args)]
+#[command(next_help_heading = "Training", allow_negative_numbers = true)]
+pub struct TrainingArgs {
+    /// The widths of the hidden layers, or 0 for none [default: searched for; 8 in a sweep]
+    #[arg(long, value_name = "8,8", value_parser = widths)]
+    hidden: Vec<Widths>,
+    /// Of the hidden layers [default: tanh]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = one_of::<Activation>())]
+    activation: Vec<Activation>,
+    /// [default: linear]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = one_of::<Activation>())]
+    output_activation: Vec<Activation>,
+    /// [default: lm; adam for a large net, or with --lr or --batch]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = one_of::<Optimizer>())]
+    optimizer: Vec<Optimizer>,
+    /// The learning rate of sgd and adam, or the first step of rprop
+    #[arg(long, value_name = "RATE", value_delimiter = ',', value_parser = steps)]
+    lr: Vec<Steps>,
+    /// How the rate changes [default: constant with --lr, and otherwise linear]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = one_of::<Schedule>())]
+    schedule: Vec<Schedule>,
+    /// Of sgd, from 0 up to 1 [default: 0]
+    #[arg(long, value_name = "M", value_delimiter = ',', value_parser = steps)]
+    momentum: Vec<Steps>,
+    /// Rows per step of sgd and adam
+    #[arg(long, value_name = "ROWS", value_delimiter = ',', value_parser = whole_steps)]
+    batch: Vec<Steps>,
+    /// Weight decay [default: set by the data for lm, and otherwise 0]
+    #[arg(long, value_name = "D", value_delimiter = ',', value_parser = steps)]
+    decay: Vec<Steps>,
+    /// The most epochs that a run may take
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = whole_steps)]
+    epochs: Vec<Steps>,
+    /// Stop when the mean squared error, in the target's units, is at most this
+    #[arg(long, value_name = "LOSS", value_delimiter = ',', value_parser = steps)]
+    stop_loss: Vec<Steps>,
+    /// Stop when the holdout loss has not improved for this many epochs
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = whole_steps)]
+    patience: Vec<Steps>,
+    /// The share of the rows kept out of training [default: 0.15 from 60 rows up]
+    #[arg(long, value_name = "FRACTION", value_delimiter = ',', value_parser = steps)]
+    holdout: Vec<Steps>,
+    /// Train this many nets of each size, and keep the best [default: 2 to 16]
+    #[arg(long, value_name = "N")]
+    restarts: Option<u64>,
+    /// The textbook set-up: no scaling, weights uniform in (-1, 1), rows in order, no decay or holdout
+    #[arg(long)]
+    plain: bool,
+}
+
+#[derive(Clone)]
+struct Widths(Vec<usize>);
+
+/// The values of `0.5` or of `0.1..2:0.1`.
+#[derive(Clone)]
+struct Steps(Vec<f64>);
+
+fn widths(text: &str) -> Result<Widths, String> {
+    let parsed: Result<Vec<usize>, _> = text.split(',').map(|width| width.trim().parse()).collect();
+    let widths = parsed.map_err(|_| "give whole numbers, such as 8 or 8,8")?;
+    Ok(Widths(if widths == [0] { Vec::new() } else { widths }))
+}
+
+fn steps(text: &str) -> Result<Steps, String> {
+    let number = |text: &str| text.trim().parse::<f64>().map_err(|_| format!("`{text}` is not a number"));
+    let Some((first, rest)) = text.split_once("..") else { return Ok(Steps(vec![number(text)?])) };
+    let (last, step) = rest.split_once(':').ok_or("a range needs a step, as in 0.1..2:0.1")?;
+    let (first, last, step) = (number(first)?, number(last)?, number(step)?);
+    let count = ((last - first) / step + 1e-9).floor();
+    if !(0.0..MOST_SETTINGS as f64).contains(&count) {
+        return Err(format!(
+            "the steps must lead from the first value to the last, in at most {MOST_SETTINGS}"
+        ));
+    }
+    // Twelve digits turn 0.30000000000000004 back into 0.3.
+    (0..=count as u32)
+        .map(|i| number(&format!("{:.11e}", first + f64::from(i) * step)))
+        .collect::<Result<_, _>>()
+        .map(Steps)
+}
+
+fn whole_steps(text: &str) -> Result<Steps, String> {
+    let steps = steps(text)?;
+    if steps.0.iter().all(|value| *value >= 1.0 && value.fract() == 0.0) {
+        Ok(steps)
+    } else {
+        Err("give whole numbers from 1 up".into())
+    }
+}
+
+struct Grid {
+    settings: Vec<Settings>,
+    several_allowed: bool,
+}
+
+impl Grid {
+    fn vary<T: Clone>(
+        &mut self,
+        option: &'static str,
+        values: &[T],
+        set: impl Fn(&mut Settings, T),
+    ) -> Result<()> {
+        if values.len() > 1 && !self.several_allowed {
+            return Err(misuse(
+                option,
+                "`train` takes one value, with no commas in it; `sweep` takes several",
+            ));
+        }
+        if self.settings.len().saturating_mul(values.len()) > MOST_SETTINGS {
+            return Err(misuse(option, format!("a sweep takes up to {MOST_SETTINGS} settings")));
+        }
+        let with = |settings: &Settings, value: &T| {
+            let mut settings = settings.clone();
+            set(&mut settings, value.clone());
+            settings
+        };
+        if !values.is_empty() {
+            self.settings = self
+                .settings
+                .iter()
+                .flat_map(|settings| values.iter().map(|value| with(settings, value)))
+                .collect();
+        }
+        Ok(())
+    }
+}
+
+impl TrainingArgs {
+    /// Every combination of the values given.
+    pub fn grid(&self, seed: Option<u64>, several_allowed: bool) -> Result<Vec<Settings>> {
+        let first = Settings { plain: self.plain, restarts: self.restarts, seed, ..Settings::default() };
+        let mut grid = Grid { settings: vec![first], several_allowed };
+        let flat = |steps: &[Steps]| steps.iter().flat_map(|steps| steps.0.clone()).collect::<Vec<f64>>();
+        grid.vary("hidden", &self.hidden, |settings, widths| settings.hidden = Some(widths.0))?;
+        grid.vary("activation", &self.activation, |settings, value| settings.activation = value)?;
+        grid.vary("output-activation", &self.output_activation, |settings, value| {
+            settings.output_activation = value
+        })?;
+        grid.vary("optimizer", &self.optimizer, |settings, value| settings.optimizer = Some(value))?;
+        grid.vary("batch", &flat(&self.batch), |settings, value| settings.batch = Some(value as usize))?;
+        grid.vary("lr", &flat(&self.lr), |settings, value| settings.lr = Some(value))?;
+        grid.vary("schedule", &self.schedule, |settings, value| settings.schedule = Some(value))?;
+        grid.vary("momentum", &flat(&self.momentum), |settings, value| settings.momentum = Some(value))?;
+        grid.vary("decay", &flat(&self.decay), |settings, value| settings.decay = Some(value))?;
+        grid.vary("epochs", &flat(&self.epochs), |settings, value| settings.epochs = Some(value as u64))?;
+        grid.vary("stop-loss", &flat(&self.stop_loss), |settings, value| settings.stop_loss = Some(value))?;
+        grid.vary("patience", &flat(&self.patience), |settings, value| {
+            settings.patience = Some(value as u64)
+        })?;
+        grid.vary("holdout", &flat(&self.holdout), |settings, value| settings.holdout = Some(value))?;
+        Ok(grid.settings)
+    }
+}

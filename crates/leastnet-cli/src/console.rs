@@ -1,0 +1,92 @@
+//! Text for people. Names come from users' files, so nothing reaches the terminal with its escapes.
+
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+use leastnet::{Error, Result};
+use serde_json::Value;
+
+fn tame(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && c != '\n' { char::REPLACEMENT_CHARACTER } else { c }).collect()
+}
+
+/// Prints on stdout.
+pub fn say(text: &str) -> Result<()> {
+    writeln!(io::stdout(), "{}", tame(text)).map_err(|cause| Error::Io {
+        action: "write",
+        file: "the output".into(),
+        cause,
+    })
+}
+
+/// Prints on stderr. If that is closed, there is nobody left to tell.
+pub fn aside(text: &str) {
+    writeln!(io::stderr(), "{}", tame(text)).ok();
+}
+
+/// A command's result, in both of its forms.
+#[derive(Default)]
+pub struct Report {
+    pub text: String,
+    pub json: Value,
+}
+
+impl Report {
+    /// Adds a line with a label in the margin.
+    pub fn line(&mut self, label: &str, text: impl AsRef<str>) {
+        self.text += &labelled(label, text.as_ref());
+        self.text.push('\n');
+    }
+
+    pub fn paragraph(&mut self, text: impl AsRef<str>) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+        self.text += text.as_ref();
+        self.text += "\n\n";
+    }
+
+    pub fn print(&self, as_json: bool) -> Result<()> {
+        if as_json { say(&self.json.to_string()) } else { say(self.text.trim_end()) }
+    }
+}
+
+pub fn labelled(label: &str, text: &str) -> String {
+    format!("{label:<9} {text}")
+}
+
+/// The first `labels` columns are set to the left, and the others to the right.
+pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>, labels: usize) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
+    for (at, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2)).set_cell_alignment(if at < labels {
+            CellAlignment::Left
+        } else {
+            CellAlignment::Right
+        });
+    }
+    table.trim_fmt()
+}
+
+/// Four significant digits.
+pub fn figure(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        size if (1e-3..1e6).contains(&size) => {
+            format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize)
+        }
+        _ => format!("{value:.3e}"),
+    }
+}
+
+/// With commas between the thousands.
+pub fn count(value: impl TryInto<u64>) -> String {
+    indicatif::HumanCount(value.try_into().unwrap_or(u64::MAX)).to_string()
+}
+
+/// Such as "1 row" or "2,000 rows".
+pub fn counted(value: impl TryInto<u64>, noun: &str) -> String {
+    let count = count(value);
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}

@@ -1,0 +1,35 @@
+//! The `leastnet` command: arguments and presentation. The library does the work.
+
+mod args;
+mod commands;
+mod console;
+mod progress;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+use leastnet::Error;
+
+use args::Cli;
+
+const FAILED: u8 = 1;
+const BAD_USAGE: u8 = 2;
+/// 128 + SIGINT, as shells report it.
+const INTERRUPTED: u8 = 130;
+
+fn main() -> ExitCode {
+    let Cli { command, common } = Cli::parse();
+    let Err(error) = commands::run(command, &common) else {
+        return if progress::was_interrupted() { INTERRUPTED.into() } else { ExitCode::SUCCESS };
+    };
+    let status = match error.downcast_ref() {
+        // A reader such as `head` has all that it wants.
+        Some(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        Some(Error::Setting { .. }) => BAD_USAGE,
+        Some(Error::Interrupted) => INTERRUPTED,
+        _ => FAILED,
+    };
+    console::aside(&format!("error: {error:#}"));
+    status.into()
+}

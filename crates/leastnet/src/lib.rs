@@ -1,0 +1,62 @@
+//! Tiny neural nets, trained by the thousand and exported as code.
+//!
+//! Get [`Samples`] from a [`Table`], a [`Formula`] or your own numbers. An [`Engine`] trains a
+//! [`Model`] on them. Models take and return values in your units: scaling is part of the model.
+//!
+//! ```
+//! use leastnet::{Engine, Formula, Input, Settings};
+//!
+//! let inputs = vec![Input::new("x", 0.0, 3.0)?];
+//! let samples = Formula::parse("y = 100 * sin(x)", inputs, &[])?.samples(None)?;
+//! let settings = Settings { hidden: Some(vec![4]), seed: Some(1), ..Settings::default() };
+//! let model = Engine::default().train(&samples, &settings)?.model;
+//! assert!((model.predict(&[1.0])?[0] - 84.147).abs() < 0.05);
+//! # Ok::<(), leastnet::Error>(())
+//! ```
+//!
+//! A sweep trains many seeds of many settings, one net in each SIMD lane, and gives statistics.
+//!
+//! ```
+//! use leastnet::{Classic, Engine, Settings};
+//!
+//! let with_rate = |lr| Settings { lr: Some(lr), epochs: 20_000.into(), ..Classic::Xor.settings() };
+//! let grid = [with_rate(2.0), with_rate(10.0)];
+//! let sweep = Engine::default().sweep(&Classic::Xor.samples(), &grid, 500)?;
+//! for group in &sweep.groups {
+//!     println!("{}: {} of {} converge", group.recipe, group.converged, group.runs);
+//! }
+//! # Ok::<(), leastnet::Error>(())
+//! ```
+//!
+//! [`Model::export`] writes the model as JSON, C, Rust or ONNX. Work is spread over the current
+//! `rayon` thread pool, and one seed gives one result whatever its size.
+
+mod classics;
+mod data;
+mod emit;
+mod error;
+mod files;
+mod linear;
+mod model;
+mod net;
+mod random;
+mod recipe;
+#[cfg(test)]
+mod reference;
+mod simd;
+mod train;
+
+pub use classics::Classic;
+pub use data::{
+    ColumnSummary, Formula, Input, Kind, Samples, Selection, Separator, Table, TableColumn, TableOptions,
+    run_command,
+};
+pub use emit::{Format, csv_text, function_name};
+pub use error::{Error, Result};
+pub use files::FileBatch;
+pub use model::{Model, Predicted, Predictor, Score, Training};
+pub use net::{Activation, Column, Layer, MOST_PARAMETERS, Node, Shape};
+pub use random::fresh_seed;
+pub use recipe::{Optimizer, Recipe, Schedule};
+pub use simd::Simd;
+pub use train::{End, Engine, Group, Outcome, Settings, Spread, Sweep, Trained, Trial, Verdict};

@@ -1,0 +1,13 @@
+//! What a net is: shapes, node kinds, activations, scaling and the forward pass.
+
+mod activation;
+mod column;
+mod shape;
+mod tile;
+
+pub use activation::Activation;
+pub(crate) use activation::with_constant;
+pub use column::Column;
+pub(crate) use column::Scaling;
+pub use shape::{Layer, MOST_PARAMETERS, Node, Shape};
+pub(crate) use tile::Tile;

@@ -1,0 +1,209 @@
+//! Populations trained by SGD, Adam or RPROP: a run in each lane, refilled as runs end.
+
+mod layout;
+mod rule;
+
+use layout::Layout;
+pub(super) use layout::is_online_descent;
+use rule::Rule;
+
+use super::job::Worker;
+use super::problem::Walk;
+use super::referee::{End, Referee};
+use crate::Schedule;
+use crate::random::{Purpose, Random};
+
+/// Row orders repeat after this many epochs, and lanes are refilled only then. So a run meets the
+/// same rows in the same order whenever, and beside whatever, it runs.
+const PERIOD: u64 = 16;
+/// A test of the loss costs a third of an epoch. Small tables are tested about once in this many rows.
+const ROWS_PER_TEST: usize = 4096;
+
+struct Population<'a, 'w> {
+    worker: &'w mut Worker<'a>,
+    layout: Layout<'a>,
+    rule: Rule,
+    lanes: Vec<Lane<'a>>,
+    orders: Vec<Walk>,
+    /// Epochs since the population was last empty.
+    clock: u64,
+    /// Epochs between tests of the loss and changes of the rate. It divides [`PERIOD`].
+    beat: u64,
+    /// The earliest time at which a run reaches its cap or logs its loss.
+    due: u64,
+    running: usize,
+    weights: Vec<f32>,
+    squares: [Vec<f64>; 2],
+}
+
+struct Lane<'a> {
+    referee: Referee<'a>,
+    /// The clock when its run began, or `None` while it is free.
+    began: Option<u64>,
+}
+
+pub(super) fn work(worker: &mut Worker) {
+    let (job, context) = (worker.job, worker.context);
+    let (recipe, rows) = (&job.recipes[0], job.task.training.len());
+    let layout = Layout::choose(context, recipe.batch.unwrap_or(rows), job.few, worker.fair_share);
+    let (lanes, parameters) = (layout.lanes(context), job.shape.parameters());
+    let mut random = Random::shared(Purpose::Order);
+    let order = |_| match recipe.batch {
+        Some(batch) if batch < rows && !recipe.plain => {
+            Walk::scattered(rows, random.below(rows), random.below(rows))
+        }
+        _ => Walk::first(rows),
+    };
+    let mut population = Population {
+        rule: Rule::new(context.simd, recipe.optimizer, parameters, lanes),
+        layout,
+        lanes: (0..lanes).map(|_| Lane { referee: Referee::new(job), began: None }).collect(),
+        orders: (0..PERIOD).map(order).collect(),
+        clock: 0,
+        beat: (1 << (ROWS_PER_TEST / rows).max(1).ilog2()).min(PERIOD),
+        due: 0,
+        running: 0,
+        weights: vec![0.0; parameters],
+        squares: [(); 2].map(|()| vec![0.0; lanes * job.shape.outputs()]),
+        worker,
+    };
+    population.run();
+}
+
+impl Population<'_, '_> {
+    fn run(&mut self) {
+        let job = self.worker.job;
+        let scheduled = job.recipes.iter().any(|recipe| recipe.schedule == Some(Schedule::Linear));
+        let threshold = job.recipes.iter().any(|recipe| recipe.stop_loss.is_some());
+        let mut more_runs = true;
+        loop {
+            if self.running == 0 {
+                self.clock = 0;
+            }
+            if more_runs && self.clock.is_multiple_of(PERIOD) && self.running < self.lanes.len() {
+                more_runs = self.refill();
+            }
+            if self.running == 0 {
+                return;
+            }
+            if scheduled && self.clock.is_multiple_of(self.beat) {
+                self.lower_rates();
+            }
+            let epochs = (self.beat - self.clock % self.beat).min(self.due - self.clock);
+            self.train(epochs as usize);
+            self.clock += epochs;
+            self.worker.advance(epochs * self.running as u64);
+            if (threshold || job.task.holdout.len() > 0) && self.clock.is_multiple_of(self.beat) {
+                self.test(threshold);
+            }
+            let stopped = self.worker.stopped();
+            if self.clock == self.due || stopped {
+                self.attend(stopped);
+            }
+        }
+    }
+
+    /// Starts new runs in the free lanes, and returns whether there may be more.
+    fn refill(&mut self) -> bool {
+        let mut more_runs = true;
+        for (at, lane) in self.lanes.iter_mut().enumerate().filter(|(_, lane)| lane.began.is_none()) {
+            if self.running as u64 >= self.worker.fair_share {
+                break;
+            }
+            more_runs = self.worker.begin(&mut lane.referee, &mut self.weights);
+            if !more_runs {
+                break;
+            }
+            self.rule.start(at, self.worker.job.shape, lane.referee.recipe(), &self.weights);
+            lane.began = Some(self.clock);
+            self.running += 1;
+        }
+        self.plan();
+        more_runs
+    }
+
+    fn plan(&mut self) {
+        let due = |lane: &Lane| lane.began.map(|began| began + lane.referee.next_due(self.clock - began));
+        self.due = self.lanes.iter().filter_map(due).min().unwrap_or(0);
+    }
+
+    fn lower_rates(&mut self) {
+        for (at, lane) in self.lanes.iter().enumerate() {
+            let recipe = lane.referee.recipe();
+            if let (Some(began), Some(lr), Some(Schedule::Linear)) = (lane.began, recipe.lr, recipe.schedule)
+            {
+                self.rule
+                    .set_rate(at, (lr * (1.0 - (self.clock - began) as f64 / recipe.epochs as f64)) as f32);
+            }
+        }
+    }
+
+    fn train(&mut self, epochs: usize) {
+        let orders = &self.orders[(self.clock % PERIOD) as usize..][..epochs];
+        let recipe = &self.worker.job.recipes[0];
+        match &mut self.layout {
+            Layout::Online(pass) if is_online_descent(recipe) => {
+                pass.descend(&mut self.rule.weights, orders, &self.rule.rates)
+            }
+            layout => {
+                for order in orders {
+                    for batch in order.chunks(recipe.batch.unwrap_or(usize::MAX)) {
+                        layout.gradient(&mut self.rule, batch);
+                        self.rule.step(batch.len());
+                        if self.worker.stopped() {
+                            return;
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Measures every run's loss, and ends those that the referee stops.
+    fn test(&mut self, on_training: bool) {
+        let (task, lanes) = (self.worker.job.task, self.lanes.len());
+        let sets = [on_training.then_some(task.training), (task.holdout.len() > 0).then_some(task.holdout)];
+        for (rows, squares) in sets.iter().zip(&mut self.squares) {
+            if let Some(rows) = *rows {
+                self.layout.squares(&self.rule.weights, rows, squares, &mut self.worker.objective);
+            }
+        }
+        for at in 0..lanes {
+            let Some(began) = self.lanes[at].began else { continue };
+            let loss = |set: usize| {
+                sets[set].map(|rows| {
+                    task.problem.loss(self.squares[set][at..].iter().step_by(lanes).copied(), rows.len())
+                })
+            };
+            let keep = |kept: &mut [f32]| self.rule.copy_weights(at, kept);
+            if let Some(end) = self.lanes[at].referee.judge(self.clock - began, loss(0), loss(1), keep) {
+                self.finish(at, end);
+            }
+        }
+    }
+
+    /// Logs and ends the runs that are due.
+    fn attend(&mut self, stopped: bool) {
+        for at in 0..self.lanes.len() {
+            let Lane { referee, began: Some(began) } = &mut self.lanes[at] else { continue };
+            let epoch = self.clock - *began;
+            if referee.logs(epoch) {
+                self.rule.copy_weights(at, &mut self.weights);
+                referee.log(epoch, self.worker.objective.loss(&self.weights, self.worker.job.task.training));
+            }
+            if stopped || epoch == referee.recipe().epochs {
+                self.finish(at, if stopped { End::Interrupted } else { End::EpochCap });
+            }
+        }
+        self.plan();
+    }
+
+    fn finish(&mut self, at: usize, end: End) {
+        let lane = &mut self.lanes[at];
+        if let Some(began) = lane.began.take() {
+            self.rule.copy_weights(at, &mut self.weights);
+            self.worker.finish(&mut lane.referee, end, self.clock - began, &mut self.weights, None);
+            self.running -= 1;
+        }
+    }
+}

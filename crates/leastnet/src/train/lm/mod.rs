@@ -1,0 +1,215 @@
+//! Levenberg–Marquardt with geodesic acceleration (Transtrum and Sethna, 2012).
+//!
+//! The gradient and the loss are exact. JᵀJ only shapes the step, so it is summed over a sample of
+//! the rows, a tile at a time: the Jacobian is never held.
+
+mod evidence;
+
+use super::job::{Evidence, Worker};
+use super::pass::{RowsPass, Source};
+use super::problem::{Loss, Walk};
+use super::referee::{End, Referee};
+use crate::Shape;
+use crate::linear::{Upper, dot};
+use crate::simd::{Buffer, zeros};
+
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+const LEAST_SAMPLE: usize = 256;
+const DAMPING_LIMITS: [f64; 2] = [1e-13, 1e8];
+/// The finite difference for the second derivative along a step reaches this share of it each way.
+const PROBE: f64 = 0.25;
+/// A run has stalled when this many epochs lower its objective by less than [`STALL_GAIN`].
+const STALL_EPOCHS: u64 = 10;
+const STALL_GAIN: f64 = 1e-3;
+
+pub(super) fn bytes(shape: &Shape) -> usize {
+    2 * shape.parameters().pow(2) * size_of::<f64>()
+}
+
+struct Lm<'a> {
+    pass: RowsPass<'a>,
+    jacobian_tile: Buffer<f64>,
+    /// JᵀJ summed over `sample`.
+    gram: Upper,
+    sample: Walk,
+    factor: Upper,
+    weights: Vec<f32>,
+    loss: Loss,
+    /// Of half the loss, without the penalty.
+    gradient: Vec<f64>,
+    /// The objective is half of: the loss + Σ penalty × weight².
+    penalty: Vec<f64>,
+    damping: f64,
+    velocity: Vec<f64>,
+    acceleration: Vec<f64>,
+    probes: [Vec<f32>; 2],
+    k: [f64; 6],
+}
+
+pub(super) fn work(worker: &mut Worker) {
+    let (job, context) = (worker.job, worker.context);
+    let n = job.shape.parameters();
+    let (gram, pass) = (Upper::new(context.simd, n), RowsPass::new(context, job.task.training.len().min(64)));
+    let mut lm = Lm {
+        jacobian_tile: zeros(pass.tile_rows() * gram.stride()),
+        pass,
+        gram,
+        sample: job.task.training,
+        factor: Upper::new(context.simd, n),
+        weights: vec![0.0; n],
+        loss: Loss { scaled: 0.0, user: 0.0 },
+        gradient: vec![0.0; n],
+        penalty: vec![0.0; n],
+        damping: 0.0,
+        velocity: vec![0.0; n],
+        acceleration: vec![0.0; n],
+        probes: [vec![0.0; n], vec![0.0; n]],
+        k: [
+            knob("ROWS", 6.0),
+            knob("UP", 2.0),
+            knob("DOWN", 3.0),
+            knob("BEND", 0.75),
+            knob("MU", 1e-2),
+            knob("REUSE", 1.0),
+        ],
+    };
+    let mut referee = Referee::new(job);
+    while worker.begin(&mut referee, &mut lm.weights) {
+        let (end, epochs, evidence) = lm.run(worker, &mut referee);
+        worker.finish(&mut referee, end, epochs, &mut lm.weights, evidence);
+    }
+}
+
+impl Lm<'_> {
+    fn run(&mut self, worker: &mut Worker, referee: &mut Referee) -> (End, u64, Option<Evidence>) {
+        let (job, recipe) = (worker.job, referee.recipe());
+        let resumed = job.resume.and_then(|earlier| earlier.evidence);
+        let mut evidence = recipe.decay.is_none().then(|| resumed.unwrap_or(evidence::START));
+        for (penalty, decays) in self.penalty.iter_mut().zip(job.shape.decays()) {
+            *penalty = evidence.map_or(f64::from(decays) * recipe.decay.unwrap_or(0.0), |found| found.decay);
+        }
+        self.damping = self.k[4];
+        let mut sample_rows =
+            ((self.k[0] as usize * self.weights.len()).div_ceil(job.shape.outputs())).max(LEAST_SAMPLE);
+        let (mut epoch, mut gain, mut reviewed) = (0, 0.0, 0);
+        let end = loop {
+            self.loss = worker.objective.gradient(
+                &self.weights,
+                job.task.training,
+                Source::Residual,
+                &mut self.gradient,
+            );
+            if epoch % self.k[5] as u64 == 0 || evidence.is_some() {
+                self.sum_gram(worker, sample_rows, epoch);
+            }
+            let before = self.objective(self.loss, &self.weights);
+            let moved = self.step(worker);
+            let mut settled = true;
+            if moved {
+                gain += 1.0 - self.objective(self.loss, &self.weights) / before;
+                epoch += 1;
+            }
+            if let Some(evidence) = evidence.as_mut().filter(|_| !moved || evidence::is_due(epoch)) {
+                settled = self.revise(evidence, job.task.training.len(), job.shape.outputs());
+            }
+            if let Some(end) =
+                moved.then(|| worker.after_epoch(referee, epoch, self.loss, &self.weights)).flatten()
+            {
+                break end;
+            }
+            if !moved || epoch - reviewed >= STALL_EPOCHS {
+                let eager = recipe.stop_loss.is_none();
+                if (!moved && epoch == reviewed)
+                    || (settled && gain < if eager { STALL_GAIN } else { STALL_GAIN / 100.0 })
+                {
+                    if self.sample.len() >= job.task.training.len().min(100 * self.weights.len()) {
+                        break End::Stalled;
+                    }
+                    sample_rows *= 4;
+                }
+                if !moved {
+                    self.damping = self.k[4];
+                }
+                (gain, reviewed) = (0.0, epoch);
+            }
+        };
+        (end, epoch, evidence)
+    }
+
+    fn sum_gram(&mut self, worker: &Worker, sample_rows: usize, epoch: u64) {
+        let (all, stride) = (worker.job.task.training, self.gram.stride());
+        // Steps of the golden ratio spread evenly, even over rows that are sorted.
+        let step = (all.len() as f64 * 0.618_033_988_7) as usize;
+        self.sample = match all.len() {
+            rows if 2 * rows <= 3 * sample_rows => all,
+            rows => Walk::scattered(rows, epoch as usize % rows * (rows / 7 + 1), step).cut(sample_rows),
+        };
+        self.gram.clear();
+        for rows in self.sample.chunks(self.pass.tile_rows()) {
+            for output in 0..worker.job.shape.outputs() {
+                self.pass.jacobian(&self.weights, rows, output, &mut self.jacobian_tile, stride);
+                self.gram.add_gram(&self.jacobian_tile[..rows.len() * stride]);
+            }
+        }
+    }
+
+    fn objective(&self, loss: Loss, weights: &[f32]) -> f64 {
+        let terms =
+            weights.iter().zip(&self.penalty).map(|(&w, penalty)| penalty * f64::from(w) * f64::from(w));
+        loss.scaled + terms.sum::<f64>()
+    }
+
+    /// Raises the damping until a step lowers the objective, and takes it. Returns false if none does.
+    fn step(&mut self, worker: &mut Worker) -> bool {
+        let before = self.objective(self.loss, &self.weights);
+        let mut growth = self.k[1];
+        while self.damping < DAMPING_LIMITS[1] {
+            if self.propose(worker) {
+                let loss = worker.objective.loss(&self.probes[0], worker.job.task.training);
+                if self.objective(loss, &self.probes[0]) < before {
+                    std::mem::swap(&mut self.weights, &mut self.probes[0]);
+                    (self.loss, self.damping) = (loss, (self.damping / self.k[2]).max(DAMPING_LIMITS[0]));
+                    return true;
+                }
+            }
+            self.damping *= growth;
+            growth *= 1.5;
+        }
+        false
+    }
+
+    /// Puts the weights after a step in the first probe. Returns false if the damping is too low to trust it.
+    fn propose(&mut self, worker: &mut Worker) -> bool {
+        let share = (self.sample.len() as f64).recip();
+        if !self.factor.factor(&self.gram, share, |at| self.penalty[at] + self.damping) {
+            return false;
+        }
+        for (at, velocity) in self.velocity.iter_mut().enumerate() {
+            *velocity = -(self.gradient[at] + self.penalty[at] * f64::from(self.weights[at]));
+        }
+        self.factor.solve(&mut self.velocity);
+        let [ahead, behind] = &mut self.probes;
+        for (at, &weight) in self.weights.iter().enumerate() {
+            ahead[at] = (f64::from(weight) + PROBE * self.velocity[at]) as f32;
+            // Mirrored after rounding, so that the first derivative cancels.
+            behind[at] = weight - (ahead[at] - weight);
+        }
+        worker.objective.gradient(
+            &self.weights,
+            self.sample,
+            Source::Bend { ahead, behind },
+            &mut self.acceleration,
+        );
+        self.factor.solve(&mut self.acceleration);
+        // The path is w + v + a/2, where a = −(JᵀJ + λ)⁻¹ Jᵀ r″.
+        let half = -0.5 / (PROBE * PROBE);
+        for (at, &weight) in self.weights.iter().enumerate() {
+            ahead[at] = (f64::from(weight) + self.velocity[at] + half * self.acceleration[at]) as f32;
+        }
+        half * half * dot(&self.acceleration, &self.acceleration)
+            <= self.k[3] * self.k[3] * dot(&self.velocity, &self.velocity)
+    }
+}

@@ -1,0 +1,232 @@
+//! One net, with rows across the lanes.
+
+use super::Context;
+use super::backward::{add_lane_products, backward};
+use crate::net::Tile;
+use crate::simd::matmul::{Product, SHARED, Store, multiply, view};
+use crate::simd::transpose::transpose;
+use crate::simd::{Buffer, Isa, Lanes, WIDEST, dispatch, total, zeros};
+use crate::train::problem::Walk;
+use crate::{Layer, Shape};
+
+/// The vector that the transposed Jacobian is applied to.
+#[derive(Clone, Copy)]
+pub(in crate::train) enum Source<'a> {
+    /// Output minus target, which gives the gradient.
+    Residual,
+    /// The outputs' second difference, y(ahead) − 2y + y(behind), for two more sets of weights.
+    Bend { ahead: &'a [f32], behind: &'a [f32] },
+}
+
+pub(in crate::train) struct RowsPass<'a> {
+    context: Context<'a>,
+    tile: Tile,
+    errors: Buffer<f32>,
+    targets: Buffer<f32>,
+    /// One layer's deltas, transposed so that nodes lie across the lanes.
+    turned: Buffer<f32>,
+    /// For each layer too narrow for that, [`WIDEST`] partial sums per weight.
+    partial: Vec<Option<Buffer<f32>>>,
+}
+
+impl<'a> RowsPass<'a> {
+    /// `batch` is the usual number of rows in a gradient.
+    pub fn new(context: Context<'a>, batch: usize) -> Self {
+        let shape = context.shape;
+        let stride = Tile::rows_for(shape).min(batch.next_multiple_of(WIDEST));
+        let widest = shape.layers().iter().map(Layer::width).max().unwrap_or(0);
+        // Nodes across the lanes waste the padding. Rows across the lanes pay for adding up the lanes.
+        let narrow = |width: usize| width.next_multiple_of(WIDEST) * batch > width * (batch * 5 / 4 + 100);
+        let partial = |layer: &Layer| narrow(layer.width()).then(|| zeros(layer.weights.len() * WIDEST));
+        Self {
+            context,
+            tile: Tile::new(shape, stride),
+            errors: zeros(shape.values() * stride),
+            targets: zeros(shape.outputs() * stride),
+            turned: zeros(widest.next_multiple_of(WIDEST) * stride),
+            partial: shape.layers().iter().map(partial).collect(),
+        }
+    }
+
+    /// Space for a gradient, whose last vector may reach past the last weight.
+    pub fn gradient_len(shape: &Shape) -> usize {
+        shape.parameters() + WIDEST
+    }
+
+    /// Adds each output's squared errors to `squares`.
+    pub fn add_squares(&mut self, weights: &[f32], rows: Walk, squares: &mut [f64]) {
+        dispatch!(self.context.simd, isa => for rows in rows.chunks(self.tile.stride) {
+            let columns = self.load(rows);
+            self.tile.forward::<_, SHARED>(isa, self.context.shape, weights, columns);
+            self.residuals(rows.len(), squares);
+        });
+    }
+
+    /// Sets `gradient` to Jᵀ·`source`, summed over the rows, and adds the source's squares to `squares`.
+    pub fn gradient(
+        &mut self,
+        weights: &[f32],
+        rows: Walk,
+        source: Source,
+        squares: &mut [f64],
+        gradient: &mut [f32],
+    ) {
+        let shape = self.context.shape;
+        gradient.fill(0.0);
+        dispatch!(self.context.simd, isa => {
+            let mut store = Store::Set;
+            for rows in rows.chunks(self.tile.stride) {
+                let columns = self.load(rows);
+                if let Source::Bend { ahead, behind } = source {
+                    // With y(ahead) and y(behind) averaged as the target, the residual is −½ of the bend.
+                    self.tile.forward::<_, SHARED>(isa, shape, ahead, columns);
+                    self.targets.copy_from_slice(self.tile.outputs(shape));
+                    self.tile.forward::<_, SHARED>(isa, shape, behind, columns);
+                    for (target, y) in self.targets.iter_mut().zip(self.tile.outputs(shape)) {
+                        *target = 0.5 * (*target + y);
+                    }
+                }
+                self.tile.forward::<_, SHARED>(isa, shape, weights, columns);
+                self.residuals(rows.len(), squares);
+                backward::<_, SHARED>(isa, shape, weights, &self.tile, &mut self.errors, columns);
+                self.add_products(isa, rows.len(), gradient, store);
+                store = Store::Add;
+            }
+            for (layer, partial) in shape.layers().iter().zip(&self.partial) {
+                let partial = partial.as_ref().map_or(&[][..], |partial| partial.as_chunks().0);
+                for (sum, partial) in gradient[layer.weights.clone()].iter_mut().zip(partial) {
+                    *sum = total(partial);
+                }
+            }
+        });
+        if let Source::Bend { .. } = source {
+            gradient.iter_mut().for_each(|sum| *sum *= -2.0);
+        }
+    }
+
+    /// The most rows that [`jacobian`](Self::jacobian) takes.
+    pub fn tile_rows(&self) -> usize {
+        self.tile.stride
+    }
+
+    /// Writes ∂`output`/∂weight, a line of `stride` numbers for each row. Outputs are asked for in order.
+    pub fn jacobian(&mut self, weights: &[f32], rows: Walk, output: usize, lines: &mut [f64], stride: usize) {
+        let (shape, columns) = (self.context.shape, rows.len().next_multiple_of(WIDEST));
+        dispatch!(self.context.simd, isa => {
+            if output == 0 {
+                self.load(rows);
+                self.tile.forward::<_, SHARED>(isa, shape, weights, columns);
+            }
+            let seeds = self.errors[self.tile.span(&shape.last().writes)].chunks_exact_mut(self.tile.stride);
+            for (at, seed) in seeds.enumerate() {
+                seed.fill(if at == output { 1.0 } else { 0.0 });
+            }
+            backward::<_, SHARED>(isa, shape, weights, &self.tile, &mut self.errors, columns);
+            for layer in shape.layers() {
+                self.write_outer_products(isa, layer, rows.len(), lines, stride);
+            }
+        });
+    }
+
+    /// Lines are written in whole vectors, in rising order: each spill is overwritten, and the last is 0.
+    #[inline(always)]
+    fn write_outer_products<I: Isa>(
+        &mut self,
+        isa: I,
+        layer: &Layer,
+        rows: usize,
+        lines: &mut [f64],
+        stride: usize,
+    ) {
+        let (pitch, lanes) = (self.turn(isa, layer, rows), I::F64::LEN);
+        let values = &self.tile.values[self.tile.span(&layer.reads)];
+        for (row, line) in lines.chunks_exact_mut(stride).take(rows).enumerate() {
+            let deltas = &self.turned[row * pitch..][..layer.width().next_multiple_of(lanes)];
+            let mut at = layer.weights.start;
+            for value in values[row..].iter().step_by(self.tile.stride) {
+                let value = I::F64::splat(isa, f64::from(*value));
+                for (deltas, entries) in deltas.chunks_exact(lanes).zip(line[at..].chunks_exact_mut(lanes)) {
+                    let mut wide = [0.0; WIDEST];
+                    for (wide, &delta) in wide.iter_mut().zip(deltas) {
+                        *wide = f64::from(delta);
+                    }
+                    (value * I::F64::load(isa, &wide)).store(entries);
+                }
+                at += layer.width();
+            }
+        }
+    }
+
+    /// Copies rows into the tile, and returns the columns to compute. Spare ones keep older rows.
+    #[inline(always)]
+    fn load(&mut self, rows: Walk) -> usize {
+        let (stride, Context { shape, problem, .. }) = (self.tile.stride, self.context);
+        let inputs = self.tile.inputs_mut(shape);
+        for (column, row) in rows.enumerate() {
+            let (given, wanted) = problem.row(row).split_at(shape.inputs());
+            for (at, &value) in given.iter().enumerate() {
+                inputs[at * stride + column] = value;
+            }
+            for (at, &value) in wanted.iter().enumerate() {
+                self.targets[at * stride + column] = value;
+            }
+        }
+        rows.len().next_multiple_of(WIDEST)
+    }
+
+    /// Sets the outputs' errors, with 0 in the spare columns.
+    #[inline(always)]
+    fn residuals(&mut self, rows: usize, squares: &mut [f64]) {
+        let (shape, stride) = (self.context.shape, self.tile.stride);
+        let errors = self.errors[self.tile.span(&shape.last().writes)].chunks_exact_mut(stride);
+        let pairs = self.tile.outputs(shape).chunks_exact(stride).zip(self.targets.chunks_exact(stride));
+        for ((errors, (outputs, targets)), square) in errors.zip(pairs).zip(squares) {
+            let errors = &mut errors[..rows.next_multiple_of(WIDEST)];
+            for (error, (y, target)) in errors.iter_mut().zip(outputs.iter().zip(targets)) {
+                *error = y - target;
+            }
+            errors[rows..].fill(0.0);
+            let mut partial = [0.0; WIDEST];
+            for errors in errors.as_chunks::<WIDEST>().0 {
+                for (partial, error) in partial.iter_mut().zip(errors) {
+                    *partial += error * error;
+                }
+            }
+            *square += f64::from(total(&partial));
+        }
+    }
+
+    /// Adds value × delta over the tile's rows, to `gradient` or to the partial sums.
+    #[inline(always)]
+    fn add_products<I: Isa>(&mut self, isa: I, rows: usize, gradient: &mut [f32], partial_store: Store) {
+        let lanes = I::F32::LEN;
+        for (depth, layer) in self.context.shape.layers().iter().enumerate() {
+            if let Some(partial) = &mut self.partial[depth] {
+                for offset in (0..WIDEST).step_by(lanes) {
+                    let place = [offset, WIDEST, rows.div_ceil(WIDEST)];
+                    add_lane_products(isa, layer, (&self.tile, &self.errors), place, partial, partial_store);
+                }
+                continue;
+            }
+            // The padding of `turned` is 0, so a vector that spills into the next line adds nothing to it.
+            let pitch = self.turn(isa, layer, rows);
+            let product = Product {
+                size: [layer.reads.len(), layer.width().div_ceil(lanes), rows],
+                a: view(&self.tile.values[self.tile.span(&layer.reads)], self.tile.stride, 1),
+                b: view(&self.turned[..], pitch, lanes),
+                c: view(&mut gradient[layer.weights.start..], layer.width(), lanes),
+                store: Store::Add,
+            };
+            multiply::<I::F32, SHARED>(isa, product);
+        }
+    }
+
+    /// Transposes a layer's deltas into `turned`, and returns the distance between its lines.
+    #[inline(always)]
+    fn turn<I: Isa>(&mut self, isa: I, layer: &Layer, rows: usize) -> usize {
+        let (deltas, pitch) =
+            (&self.errors[self.tile.span(&layer.writes)], layer.width().next_multiple_of(I::F32::LEN));
+        transpose(isa, deltas, self.tile.stride, rows.next_multiple_of(I::F32::LEN), &mut self.turned, pitch);
+        pitch
+    }
+}

@@ -1,0 +1,202 @@
+//! Samples as the engine sees them: scaled, in f32, shuffled once and split.
+
+use super::settings::Extent;
+use crate::net::Scaling;
+use crate::random::{Purpose, Random};
+use crate::{Activation, Column, Model, Recipe, Samples, Shape, Training};
+
+/// With fewer rows, noise cannot be told from signal.
+const ROWS_FOR_NOISE: usize = 10;
+
+pub(crate) struct Problem {
+    pub inputs: Vec<Column>,
+    pub outputs: Vec<Column>,
+    /// Row after row, inputs then targets. The holdout comes last.
+    cells: Vec<f32>,
+    /// For each row here, its place in the samples.
+    origins: Vec<u32>,
+    held_out: usize,
+    exact: bool,
+}
+
+impl Problem {
+    /// The order and the split depend on the number of rows alone, so all runs share them.
+    pub fn new(samples: &Samples, held_out: usize, plain: bool, output_activation: Activation) -> Self {
+        let (rows, input_count) = (samples.len(), samples.input_names().len());
+        let mut origins: Vec<u32> = (0..rows as u32).collect();
+        let mut random = Random::shared(Purpose::Split);
+        for end in (1..rows).rev() {
+            origins.swap(end, random.below(end + 1));
+        }
+        if plain {
+            origins[..rows - held_out].sort_unstable();
+        }
+        let names = samples.input_names().iter().chain(samples.target_names());
+        let fit = |(at, name): (usize, &String)| {
+            let scaling = match output_activation.working_range() {
+                _ if plain => Scaling::None,
+                Some(range) if at >= input_count => Scaling::Onto(range),
+                _ => Scaling::Standard,
+            };
+            Column::fitted(name, samples.rows().map(move |row| row[at]), scaling)
+        };
+        let mut inputs: Vec<Column> = names.enumerate().map(fit).collect();
+        let maps: Vec<_> = inputs.iter().map(|column| (column.offset, column.gain())).collect();
+        let mut cells = Vec::with_capacity(rows * maps.len());
+        for &origin in &origins {
+            let row = samples.row(origin as usize).iter().zip(&maps);
+            cells.extend(row.map(|(value, (offset, gain))| ((value - offset) * gain) as f32));
+        }
+        let outputs = inputs.split_off(input_count);
+        Self {
+            inputs,
+            outputs,
+            cells,
+            origins,
+            held_out,
+            exact: rows < ROWS_FOR_NOISE || samples.is_truth_table(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, index: usize) -> &[f32] {
+        let width = self.inputs.len() + self.outputs.len();
+        &self.cells[index * width..][..width]
+    }
+
+    /// Trains on the training rows, and stops early by the holdout.
+    pub fn split(&self) -> Task<'_> {
+        let (rows, training) = (self.origins.len(), self.origins.len() - self.held_out);
+        let holdout = Walk { next: training, step: 1, modulus: rows, left: self.held_out };
+        Task { problem: self, training: Walk::first(training), holdout }
+    }
+
+    /// As [`split`](Self::split), but trains on at most `rows` rows.
+    pub fn extract(&self, rows: usize) -> Task<'_> {
+        let task = self.split();
+        Task { training: Walk::first(rows.min(task.training.len())), ..task }
+    }
+
+    /// Trains on every row.
+    pub fn whole(&self) -> Task<'_> {
+        Task { problem: self, training: Walk::first(self.origins.len()), holdout: Walk::first(0) }
+    }
+
+    /// Where these rows are in the samples.
+    pub fn origins(&self, rows: Walk) -> impl Iterator<Item = usize> {
+        rows.map(|row| self.origins[row] as usize)
+    }
+
+    pub fn training(&self, recipe: Recipe, seed: u64, restarts: u64) -> Training {
+        Training { seed, rows: self.origins.len(), held_out: self.held_out, restarts, recipe }
+    }
+
+    pub fn model(&self, samples: &Samples, shape: Shape, weights: Vec<f32>, training: Training) -> Model {
+        let (inputs, outputs) = (self.inputs.clone(), self.outputs.clone());
+        Model { inputs, outputs, origin: samples.origin.clone(), shape, weights, training: Some(training) }
+    }
+
+    /// The loss, from each output's sum of squared errors in the net's units.
+    #[inline]
+    pub fn loss(&self, squares: impl Iterator<Item = f64>, rows: usize) -> Loss {
+        let (mut scaled, mut user) = (0.0, 0.0);
+        for (square, output) in squares.zip(&self.outputs) {
+            scaled += square;
+            user += square * output.scale * output.scale;
+        }
+        Loss { scaled: scaled / rows as f64, user: user / (rows * self.outputs.len()) as f64 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loss {
+    /// What the optimisers lower: the mean over rows of the summed squared errors, in the net's units.
+    pub scaled: f64,
+    /// What users see: the mean squared error in their units.
+    pub user: f64,
+}
+
+/// The rows of a problem that a run trains on, and those that it is checked on.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub problem: &'a Problem,
+    pub training: Walk,
+    pub holdout: Walk,
+}
+
+impl Task<'_> {
+    pub fn extent(&self) -> Extent {
+        let Problem { inputs, outputs, .. } = self.problem;
+        Extent {
+            rows: self.training.len(),
+            inputs: inputs.len(),
+            outputs: outputs.len(),
+            exact: self.problem.exact,
+        }
+    }
+}
+
+/// Row numbers `next`, `next + step`, … modulo `modulus`.
+///
+/// With a step coprime to the modulus, that is a permutation which takes no memory. The rows were
+/// shuffled once, so each step gives different random batches.
+#[derive(Clone, Copy)]
+pub(crate) struct Walk {
+    next: usize,
+    step: usize,
+    modulus: usize,
+    left: usize,
+}
+
+impl Walk {
+    pub fn first(rows: usize) -> Self {
+        Self { next: 0, step: 1, modulus: rows.max(1), left: rows }
+    }
+
+    /// Each of the first `rows` rows once, from `start`, in steps of about `step`.
+    pub fn scattered(rows: usize, start: usize, mut step: usize) -> Self {
+        fn gcd(a: usize, b: usize) -> usize {
+            if b == 0 { a } else { gcd(b, a % b) }
+        }
+        while gcd(step, rows) != 1 {
+            step += 1;
+        }
+        Self { next: start % rows, step: step % rows, modulus: rows, left: rows }
+    }
+
+    /// Splits off the next `most` rows, or as many as are left.
+    #[inline]
+    pub fn cut(&mut self, most: usize) -> Self {
+        let head = Self { left: most.min(self.left), ..*self };
+        self.left -= head.left;
+        if self.left > 0 {
+            self.next = (self.next + head.left * self.step) % self.modulus;
+        }
+        head
+    }
+
+    #[inline]
+    pub fn chunks(mut self, rows: usize) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || (self.left > 0).then(|| self.cut(rows)))
+    }
+}
+
+impl Iterator for Walk {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        self.left = self.left.checked_sub(1)?;
+        let row = self.next;
+        self.next += self.step;
+        self.next -= if self.next >= self.modulus { self.modulus } else { 0 };
+        Some(row)
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+impl ExactSizeIterator for Walk {}

@@ -1,0 +1,211 @@
+//! Many settings times many seeds, and their statistics.
+
+use super::job::{Best, Job, Outcome, share_lanes};
+use super::problem::Problem;
+use super::statistics::{Spread, clearly_below, share_interval};
+use super::{End, Engine, Settings};
+use crate::random::fresh_seed;
+use crate::{Error, Model, Recipe, Result, Samples};
+
+/// Their outcomes take 800 MB.
+const MOST_RUNS: u64 = 20_000_000;
+const DEFAULT_HIDDEN: [usize; 1] = [8];
+
+/// The result of [`Engine::sweep`].
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    /// Run i of each group has this seed plus i.
+    pub seed: u64,
+    /// One for each setting, in the order given.
+    pub groups: Vec<Group>,
+    /// The run with the lowest loss, on the holdout if there is one. `None` if all diverged.
+    pub best: Option<Model>,
+}
+
+/// The runs of one setting. The statistics leave out runs that were interrupted.
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// The setting, with its defaults filled in.
+    pub recipe: Recipe,
+    /// Each run, in order of seed.
+    pub outcomes: Vec<Outcome>,
+    /// The runs that ended by themselves.
+    pub runs: u64,
+    /// The runs that reached the loss threshold.
+    pub converged: u64,
+    /// The 95% interval of their share.
+    pub interval: [f64; 2],
+    /// The runs that blew up.
+    pub diverged: u64,
+    /// The epochs of the runs that converged or, without a threshold, of all that did not diverge.
+    pub epochs: Option<Spread>,
+    /// The training loss. A diverged run counts as infinite.
+    pub loss: Option<Spread>,
+    /// The same on the holdout, if there is one.
+    pub holdout_loss: Option<Spread>,
+}
+
+/// Which setting did best.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    /// Its place in [`Sweep::groups`].
+    pub best: usize,
+    /// What it was judged by, such as "share converged".
+    pub measure: &'static str,
+    /// The groups that chance alone could have put behind it, at 95% confidence over all pairs.
+    pub within_noise: Vec<usize>,
+}
+
+impl Engine {
+    /// Trains `seeds` nets for each setting in `grid`. The seed is that of the first setting.
+    ///
+    /// A run's result depends only on its setting, its seed and the data.
+    pub fn sweep(&self, samples: &Samples, grid: &[Settings], seeds: u64) -> Result<Sweep> {
+        let runs = seeds.saturating_mul(grid.len() as u64);
+        if !(1..=MOST_RUNS).contains(&runs) {
+            return Err(Error::setting(
+                "seeds",
+                format!("a sweep takes 1 to {MOST_RUNS} runs, not {runs}; split it by --seed"),
+            ));
+        }
+        let seed = grid[0].seed.map_or_else(fresh_seed, Ok)?;
+        // The settings that see the same numbers, and among them those that can share a vector.
+        let mut problems = Vec::<(_, Problem, Vec<(Vec<usize>, Vec<Recipe>)>)>::new();
+        for (at, settings) in grid.iter().enumerate() {
+            settings.check()?;
+            if settings.restarts.is_some_and(|restarts| restarts > 1) {
+                return Err(Error::setting("restarts", "each run of a sweep is one start; use --seeds"));
+            }
+            let key = (settings.held_out_rows(samples)?, settings.plain, settings.output_activation);
+            let (_, problem, batches) = find_or_push(
+                &mut problems,
+                |known| known.0 == key,
+                || (key, Problem::new(samples, key.0, key.1, key.2), Vec::new()),
+            );
+            let recipe = settings
+                .recipe(settings.hidden.as_deref().unwrap_or(&DEFAULT_HIDDEN), problem.split().extent())?;
+            let (places, recipes) =
+                find_or_push(batches, |(_, known)| share_lanes(&known[0], &recipe), Default::default);
+            places.push(at);
+            recipes.push(recipe);
+        }
+        self.restart_progress();
+        let (mut groups, mut best) = (Vec::new(), None::<(f64, Model)>);
+        for (_, problem, batches) in &problems {
+            for (places, recipes) in batches {
+                let shape = recipes[0].shape(problem.inputs.len(), problem.outputs.len())?;
+                let share = recipes.len() as f64 / grid.len() as f64;
+                let job = Job {
+                    rank_by_loss: true,
+                    ..Job::new(problem.split(), &shape, recipes, seed, seeds, share)
+                };
+                let (mut outcomes, winner) = job.run(self);
+                if let Some(Best { run, merit, weights, .. }) =
+                    winner.filter(|winner| best.as_ref().is_none_or(|best| winner.merit < best.0))
+                {
+                    let training = problem.training(
+                        recipes[(run / seeds) as usize].clone(),
+                        seed.wrapping_add(run % seeds),
+                        1,
+                    );
+                    best = Some((merit, problem.model(samples, shape.clone(), weights, training)));
+                }
+                for (count, (&at, recipe)) in places.iter().zip(recipes).enumerate().rev() {
+                    let own = if count == 0 {
+                        std::mem::take(&mut outcomes)
+                    } else {
+                        outcomes.split_off(count * seeds as usize)
+                    };
+                    outcomes.shrink_to_fit();
+                    groups.push((at, Group::new(recipe.clone(), own)));
+                }
+            }
+        }
+        groups.sort_by_key(|&(at, _)| at);
+        Ok(Sweep {
+            seed,
+            groups: groups.into_iter().map(|(_, group)| group).collect(),
+            best: best.map(|(_, model)| model),
+        })
+    }
+}
+
+fn find_or_push<T>(list: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> &mut T {
+    let at = list.iter().rposition(is_wanted).unwrap_or_else(|| {
+        list.push(new());
+        list.len() - 1
+    });
+    &mut list[at]
+}
+
+impl Group {
+    fn new(recipe: Recipe, outcomes: Vec<Outcome>) -> Self {
+        let ended = || outcomes.iter().filter(|outcome| outcome.end != End::Interrupted);
+        let count = |end| ended().filter(|outcome| outcome.end == end).count() as u64;
+        let (runs, converged) = (ended().count() as u64, count(End::Converged));
+        let is_timed = |outcome: &&Outcome| {
+            if recipe.stop_loss.is_some() {
+                outcome.end == End::Converged
+            } else {
+                outcome.end != End::Diverged
+            }
+        };
+        Self {
+            runs,
+            converged,
+            interval: share_interval(converged, runs),
+            diverged: count(End::Diverged),
+            epochs: Spread::of(ended().filter(is_timed).map(|outcome| outcome.epochs as f64)),
+            loss: Spread::of(
+                ended()
+                    .map(|outcome| if outcome.end == End::Diverged { f64::INFINITY } else { outcome.loss }),
+            ),
+            holdout_loss: Spread::of(
+                ended().filter(|outcome| outcome.holdout_loss.is_some()).map(Outcome::score),
+            ),
+            recipe,
+            outcomes,
+        }
+    }
+}
+
+impl Sweep {
+    /// Judges by the share converged, by the epochs if every run converged, and otherwise by the loss.
+    ///
+    /// `None` with only one setting, or if no setting has a finite median.
+    pub fn verdict(&self) -> Option<Verdict> {
+        type Estimate = fn(&Group) -> Option<(f64, [f64; 2])>;
+        fn median(spread: Option<Spread>) -> Option<(f64, [f64; 2])> {
+            spread.map(|spread| (spread.median, spread.median_interval))
+        }
+        let groups = &self.groups;
+        let (measure, estimate): (_, Estimate) = if groups.iter().all(|group| group.converged == group.runs) {
+            ("median epochs", |group| median(group.epochs))
+        } else if groups.iter().any(|group| group.converged > 0) {
+            let share: Estimate = |group| {
+                (group.runs > 0).then(|| {
+                    (-(group.converged as f64) / group.runs as f64, [-group.interval[1], -group.interval[0]])
+                })
+            };
+            ("share converged", share)
+        } else if groups.iter().all(|group| group.holdout_loss.is_some()) {
+            ("median holdout loss", |group| median(group.holdout_loss))
+        } else {
+            ("median loss", |group| median(group.loss))
+        };
+        let estimates: Vec<_> =
+            groups.iter().enumerate().filter_map(|(at, group)| Some((at, estimate(group)?))).collect();
+        let epochs = |at: usize| groups[at].epochs.map_or(f64::INFINITY, |spread| spread.median);
+        let &(best, lowest) = estimates
+            .iter()
+            .min_by(|a, b| a.1.0.total_cmp(&b.1.0).then(epochs(a.0).total_cmp(&epochs(b.0))))?;
+        let rivals = estimates
+            .iter()
+            .filter(|&&(at, rival)| at != best && !clearly_below(lowest, rival, estimates.len()));
+        (estimates.len() > 1 && lowest.0.is_finite()).then(|| Verdict {
+            best,
+            measure,
+            within_noise: rivals.map(|&(at, _)| at).collect(),
+        })
+    }
+}
