@@ -106,18 +106,40 @@ fn tile<V: Lanes, const SPLAT: bool, const M: usize, const N: usize>(
     let Product { size: [_, _, depth], a, b, ref mut c, store } = *product;
     let mut sums = [[V::zero(isa); N]; M];
     for k in 0..depth {
-        let (mut left, mut right) = ([V::zero(isa); M], [V::zero(isa); N]);
-        for m in 0..M {
-            let at = (i + m) * a.row + k * a.column;
-            left[m] = if SPLAT { V::splat(isa, span(a.data, at, 1)[0]) } else { load(isa, a.data, at) };
+        macro_rules! left {
+            ($m:expr) => {{
+                let at = (i + $m) * a.row + k * a.column;
+                if SPLAT { V::splat(isa, span(a.data, at, 1)[0]) } else { load::<V>(isa, a.data, at) }
+            }};
         }
-        for n in 0..N {
-            right[n] = load(isa, b.data, k * b.row + (j + n) * b.column);
+        macro_rules! right {
+            ($n:expr) => {
+                load::<V>(isa, b.data, k * b.row + (j + $n) * b.column)
+            };
         }
         // The shorter side stays in registers while the longer one streams past.
-        for step in 0..M * N {
-            let (m, n) = if M < N { (step % M, step / M) } else { (step / N, step % N) };
-            sums[m][n] = left[m].fma(right[n], sums[m][n]);
+        if M < N {
+            let mut held = [V::zero(isa); M];
+            for m in 0..M {
+                held[m] = left!(m);
+            }
+            for n in 0..N {
+                let right = right!(n);
+                for m in 0..M {
+                    sums[m][n] = held[m].fma(right, sums[m][n]);
+                }
+            }
+        } else {
+            let mut held = [V::zero(isa); N];
+            for n in 0..N {
+                held[n] = right!(n);
+            }
+            for m in 0..M {
+                let left = left!(m);
+                for n in 0..N {
+                    sums[m][n] = left.fma(held[n], sums[m][n]);
+                }
+            }
         }
     }
     macro_rules! write_back {
@@ -145,7 +167,7 @@ fn load<V: Lanes>(isa: V::Isa, data: &[V::Element], at: usize) -> V {
 }
 
 #[inline(always)]
-#[expect(unsafe_code, reason = "see docs/architecture.md for what checked indexing costs here")]
+#[expect(unsafe_code, reason = "checked indexing makes Adam 25% to 50% slower at batches of 32 to 256 rows")]
 fn span<E>(data: &[E], at: usize, len: usize) -> &[E] {
     debug_assert!(at + len <= data.len());
     // SAFETY: `tile` asks only for entries within `size`, and `multiply` checked that those fit.

@@ -20,22 +20,44 @@ pub(crate) fn transpose<I: Isa>(
         for (band, rows) in from.chunks(side * from_stride).enumerate() {
             for column in (0..columns).step_by(side) {
                 let mut block = [I::F32::zero(isa); WIDEST];
-                for (row, vector) in block[..side].iter_mut().enumerate() {
-                    if let Some(values) = rows.get(row * from_stride + column..) {
-                        *vector = if values.len() < side { *vector } else { I::F32::load(isa, values) };
+                unrolled!(row < side, {
+                    if let Some(values) =
+                        rows.get(row * from_stride + column..row * from_stride + column + side)
+                    {
+                        block[row] = I::F32::load(isa, values);
                     }
-                }
-                // log2(side) perfect shuffles swap the row and column bits of each element's index.
-                for _ in 0..side.ilog2() {
-                    let before = block;
-                    for i in 0..side / 2 {
-                        (block[2 * i], block[2 * i + 1]) = before[i].interleave(before[i + side / 2]);
-                    }
-                }
-                for (row, vector) in block[..side].iter().enumerate() {
-                    vector.store(&mut to[(column + row) * to_stride + band * side..]);
-                }
+                });
+                let block = turned(block);
+                unrolled!(row < side, block[row].store(&mut to[(column + row) * to_stride + band * side..]));
             }
         }
     });
+}
+
+/// A loop of up to [`WIDEST`] turns. The compiler leaves it rolled, which forces a block into memory.
+macro_rules! unrolled {
+    ($index:ident < $count:expr, $body:expr) => {
+        unrolled!(@ $index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    (@ $index:ident, $count:expr, $body:expr, $($turn:literal)*) => {
+        $(if $turn < $count {
+            let $index: usize = $turn;
+            $body;
+        })*
+    };
+}
+pub(crate) use unrolled;
+
+/// Transposes the first `V::LEN` vectors: log₂ perfect shuffles swap the row and column bits of each index.
+#[inline(always)]
+pub(crate) fn turned<V: Interleave>(block: [V; WIDEST]) -> [V; WIDEST] {
+    #[inline(always)]
+    fn shuffle<V: Interleave>(before: [V; WIDEST], if_wider_than: usize) -> [V; WIDEST] {
+        let mut after = before;
+        for i in 0..if V::LEN > if_wider_than { V::LEN / 2 } else { 0 } {
+            (after[2 * i], after[2 * i + 1]) = before[i].interleave(before[i + V::LEN / 2]);
+        }
+        after
+    }
+    shuffle(shuffle(shuffle(shuffle(block, 1), 2), 4), 8)
 }

@@ -3,6 +3,7 @@
 use super::settings::Extent;
 use crate::net::Scaling;
 use crate::random::{Purpose, Random};
+use crate::simd::WIDEST;
 use crate::{Activation, Column, Model, Recipe, Samples, Shape, Training};
 
 /// With fewer rows, noise cannot be told from signal.
@@ -42,11 +43,12 @@ impl Problem {
         };
         let mut inputs: Vec<Column> = names.enumerate().map(fit).collect();
         let maps: Vec<_> = inputs.iter().map(|column| (column.offset, column.gain())).collect();
-        let mut cells = Vec::with_capacity(rows * maps.len());
+        let mut cells = Vec::with_capacity(rows * maps.len() + WIDEST);
         for &origin in &origins {
             let row = samples.row(origin as usize).iter().zip(&maps);
             cells.extend(row.map(|(value, (offset, gain))| ((value - offset) * gain) as f32));
         }
+        cells.extend([0.0; WIDEST]);
         let outputs = inputs.split_off(input_count);
         Self {
             inputs,
@@ -62,6 +64,12 @@ impl Problem {
     pub fn row(&self, index: usize) -> &[f32] {
         let width = self.inputs.len() + self.outputs.len();
         &self.cells[index * width..][..width]
+    }
+
+    /// At least a vector of cells, from this one on.
+    #[inline(always)]
+    pub fn cells_from(&self, cell: usize) -> &[f32] {
+        &self.cells[cell..]
     }
 
     /// Trains on the training rows, and stops early by the holdout.

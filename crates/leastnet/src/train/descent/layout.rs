@@ -25,15 +25,16 @@ pub(crate) fn is_online_descent(recipe: &Recipe) -> bool {
 impl<'a> Layout<'a> {
     /// Layouts round differently, so only `few` may depend on the number of runs, and sweeps never set it.
     /// `runs` only sets how many vectors go side by side, which changes no result.
-    pub fn choose(context: Context<'a>, batch: usize, few: bool, runs: u64) -> Self {
+    pub fn choose(context: Context<'a>, recipe: &Recipe, rows: usize, few: bool, runs: u64) -> Self {
         let (shape, simd) = (context.shape, context.simd);
-        let parameters = shape.parameters();
+        let (parameters, batch, fused) =
+            (shape.parameters(), recipe.batch.unwrap_or(rows), is_online_descent(recipe));
         match batch {
             4097.. => Self::ManyRows(Objective::new(context, batch), vec![0.0; parameters]),
-            8.. if few || batch > 128 || (batch >= 16 && parameters > 300) => {
+            8.. if few || batch > 1024 || (batch >= 64 && parameters > 1000) => {
                 Self::Rows(RowsPass::new(context, batch), vec![0.0; shape.outputs()])
             }
-            _ if batch < 4 || (batch < 8 && parameters <= 40) => {
+            _ if few || fused || (batch <= 16 && parameters <= 100 / batch.min(4)) => {
                 let fits = parameters * simd.wide_lanes() * size_of::<f32>() <= WIDE_BYTES;
                 Self::Online(OnlinePass::new(context, fits && runs > simd.wide_lanes() as u64 / 3))
             }

@@ -45,7 +45,7 @@ struct Lane<'a> {
 pub(super) fn work(worker: &mut Worker) {
     let (job, context) = (worker.job, worker.context);
     let (recipe, rows) = (&job.recipes[0], job.task.training.len());
-    let layout = Layout::choose(context, recipe.batch.unwrap_or(rows), job.few, worker.fair_share);
+    let layout = Layout::choose(context, recipe, rows, job.few, worker.fair_share);
     let (lanes, parameters) = (layout.lanes(context), job.shape.parameters());
     let mut random = Random::shared(Purpose::Order);
     let order = |_| match recipe.batch {

@@ -13,14 +13,17 @@ use crate::Shape;
 use crate::linear::{Upper, dot};
 use crate::simd::{Buffer, zeros};
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
+/// Rows × outputs in the sample for JᵀJ. It grows if the run stalls.
+const SAMPLE_PER_PARAMETER: usize = 6;
 const LEAST_SAMPLE: usize = 256;
+const FIRST_DAMPING: f64 = 1e-2;
+const DAMPING_GROWTH: f64 = 2.0;
+const DAMPING_FALL: f64 = 3.0;
 const DAMPING_LIMITS: [f64; 2] = [1e-13, 1e8];
 /// The finite difference for the second derivative along a step reaches this share of it each way.
 const PROBE: f64 = 0.25;
+/// A step is refused if its second-order part is longer than this share of its first.
+const MOST_BEND: f64 = 0.75;
 /// A run has stalled when this many epochs lower its objective by less than [`STALL_GAIN`].
 const STALL_EPOCHS: u64 = 10;
 const STALL_GAIN: f64 = 1e-3;
@@ -46,7 +49,6 @@ struct Lm<'a> {
     velocity: Vec<f64>,
     acceleration: Vec<f64>,
     probes: [Vec<f32>; 2],
-    k: [f64; 6],
 }
 
 pub(super) fn work(worker: &mut Worker) {
@@ -67,14 +69,6 @@ pub(super) fn work(worker: &mut Worker) {
         velocity: vec![0.0; n],
         acceleration: vec![0.0; n],
         probes: [vec![0.0; n], vec![0.0; n]],
-        k: [
-            knob("ROWS", 6.0),
-            knob("UP", 2.0),
-            knob("DOWN", 3.0),
-            knob("BEND", 0.75),
-            knob("MU", 1e-2),
-            knob("REUSE", 1.0),
-        ],
     };
     let mut referee = Referee::new(job);
     while worker.begin(&mut referee, &mut lm.weights) {
@@ -91,9 +85,9 @@ impl Lm<'_> {
         for (penalty, decays) in self.penalty.iter_mut().zip(job.shape.decays()) {
             *penalty = evidence.map_or(f64::from(decays) * recipe.decay.unwrap_or(0.0), |found| found.decay);
         }
-        self.damping = self.k[4];
+        self.damping = FIRST_DAMPING;
         let mut sample_rows =
-            ((self.k[0] as usize * self.weights.len()).div_ceil(job.shape.outputs())).max(LEAST_SAMPLE);
+            ((SAMPLE_PER_PARAMETER * self.weights.len()).div_ceil(job.shape.outputs())).max(LEAST_SAMPLE);
         let (mut epoch, mut gain, mut reviewed) = (0, 0.0, 0);
         let end = loop {
             self.loss = worker.objective.gradient(
@@ -102,9 +96,7 @@ impl Lm<'_> {
                 Source::Residual,
                 &mut self.gradient,
             );
-            if epoch % self.k[5] as u64 == 0 || evidence.is_some() {
-                self.sum_gram(worker, sample_rows, epoch);
-            }
+            self.sum_gram(worker, sample_rows, epoch);
             let before = self.objective(self.loss, &self.weights);
             let moved = self.step(worker);
             let mut settled = true;
@@ -131,7 +123,7 @@ impl Lm<'_> {
                     sample_rows *= 4;
                 }
                 if !moved {
-                    self.damping = self.k[4];
+                    self.damping = FIRST_DAMPING;
                 }
                 (gain, reviewed) = (0.0, epoch);
             }
@@ -165,13 +157,13 @@ impl Lm<'_> {
     /// Raises the damping until a step lowers the objective, and takes it. Returns false if none does.
     fn step(&mut self, worker: &mut Worker) -> bool {
         let before = self.objective(self.loss, &self.weights);
-        let mut growth = self.k[1];
+        let mut growth = DAMPING_GROWTH;
         while self.damping < DAMPING_LIMITS[1] {
             if self.propose(worker) {
                 let loss = worker.objective.loss(&self.probes[0], worker.job.task.training);
                 if self.objective(loss, &self.probes[0]) < before {
                     std::mem::swap(&mut self.weights, &mut self.probes[0]);
-                    (self.loss, self.damping) = (loss, (self.damping / self.k[2]).max(DAMPING_LIMITS[0]));
+                    (self.loss, self.damping) = (loss, (self.damping / DAMPING_FALL).max(DAMPING_LIMITS[0]));
                     return true;
                 }
             }
@@ -210,6 +202,6 @@ impl Lm<'_> {
             ahead[at] = (f64::from(weight) + self.velocity[at] + half * self.acceleration[at]) as f32;
         }
         half * half * dot(&self.acceleration, &self.acceleration)
-            <= self.k[3] * self.k[3] * dot(&self.velocity, &self.velocity)
+            <= MOST_BEND * MOST_BEND * dot(&self.velocity, &self.velocity)
     }
 }

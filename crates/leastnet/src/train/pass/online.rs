@@ -1,10 +1,9 @@
 //! One net in each lane of several vectors, on one row at a time.
 
 use super::{Context, ROWS_PER_SUM};
-use crate::net::with_constant;
 use crate::simd::{Buffer, Isa, Real, dispatch, enter, zeros};
 use crate::train::problem::Walk;
-use crate::{Activation, Layer, Node};
+use crate::{Layer, Node};
 
 /// Weights, gradients and squares hold [`lanes`](Self::lanes) numbers, one per net, for each entry.
 pub(in crate::train) struct OnlinePass<'a> {
@@ -74,18 +73,25 @@ fn run<V: Real>(
     work: Work,
 ) {
     let Context { shape, problem, .. } = context;
-    let (layers, outputs) = (shape.layers(), shape.last().writes.clone());
-    let mut net = Net::<V> { isa, values, errors };
+    let Some((last, hidden)) = shape.layers().split_last() else { return };
+    let mut net = Net::<V> { isa, values, errors, inputs: &[] };
+    // Runs the nets forward on each row, then `$each` on each output node, and then `$then`.
     macro_rules! each_row {
-        ($weights:expr, |$output:ident, $residual:ident| $seed:expr, $then:expr) => {
+        ($weights:expr, |$node:ident, $y:ident, $residual:ident| $each:expr, $then:expr) => {
             enter!(isa, {
                 for walk in walks {
                     for row in *walk {
-                        let (inputs, targets) = problem.row(row).split_at(shape.inputs());
-                        net.forward(layers, $weights, inputs);
-                        for ($output, &target) in outputs.clone().zip(targets) {
-                            let $residual = get::<V>(isa, net.values, $output) - V::splat(isa, target);
-                            put($seed, net.errors, $output);
+                        let targets;
+                        (net.inputs, targets) = problem.row(row).split_at(shape.inputs());
+                        for layer in hidden {
+                            for node in 0..layer.width() {
+                                put(net.output(layer, node, $weights), net.values, layer.writes.start + node);
+                            }
+                        }
+                        for ($node, &target) in targets.iter().enumerate() {
+                            let $y = net.output(last, $node, $weights);
+                            let $residual = $y - V::splat(isa, target);
+                            $each;
                         }
                         $then;
                     }
@@ -95,53 +101,69 @@ fn run<V: Real>(
     }
     match work {
         Work::Square { weights, squares } => {
-            let sums = outputs.start * V::LEN..outputs.end * V::LEN;
-            net.errors[sums.clone()].fill(0.0);
-            each_row!(weights, |output, residual| residual.fma(residual, get(isa, net.errors, output)), {});
-            squares.iter_mut().zip(&net.errors[sums]).for_each(|(square, &sum)| *square += f64::from(sum));
-        }
-        Work::Sum { weights, gradient } => {
-            each_row!(weights, |output, residual| residual, net.backward(layers, Some(weights), gradient));
-        }
-        // Every delta is linear in the output's, so scaling that by −rate turns the gradient into the step.
-        Work::Descend { weights, rates } => {
+            net.errors[..squares.len()].fill(0.0);
             each_row!(
                 weights,
-                |output, residual| -residual * V::load(isa, rates),
-                net.backward(layers, None, weights)
+                |node, y, residual| put(residual.fma(residual, get(isa, net.errors, node)), net.errors, node),
+                {}
             );
+            squares.iter_mut().zip(&*net.errors).for_each(|(square, &sum)| *square += f64::from(sum));
         }
+        Work::Sum { weights, gradient } => each_row!(
+            weights,
+            |node, y, residual| net.receive(last, node, y, residual, gradient),
+            net.backward(shape.layers(), Some(weights), gradient)
+        ),
+        // Every delta is linear in the output's, so scaling that by −rate turns the gradient into the step.
+        Work::Descend { weights, rates } => each_row!(
+            weights,
+            |node, y, residual| net.receive(last, node, y, -residual * V::load(isa, rates), weights),
+            net.backward(shape.layers(), None, weights)
+        ),
     }
 }
 
+/// Stores bound this layout, so the inputs, the outputs and the first layer's deltas are never stored.
 struct Net<'a, V: Real> {
     isa: V::Isa,
+    inputs: &'a [f32],
     values: &'a mut [f32],
     errors: &'a mut [f32],
 }
 
 impl<V: Real> Net<'_, V> {
     #[inline(always)]
-    fn forward(&mut self, layers: &[Layer], weights: &[f32], inputs: &[f32]) {
-        let isa = self.isa;
-        for (slot, &input) in self.values[V::LEN..].chunks_exact_mut(V::LEN).zip(inputs) {
-            V::splat(isa, input).store(slot);
+    fn output(&self, layer: &Layer, node: usize, weights: &[f32]) -> V {
+        let (isa, Node::Dense(activation), width) = (self.isa, layer.node, layer.width());
+        let mut at = layer.weights.start + node;
+        let mut sum = get::<V>(isa, weights, at);
+        if layer.reads.start == 0 {
+            for &input in self.inputs {
+                at += width;
+                sum = get::<V>(isa, weights, at).fma(V::splat(isa, input), sum);
+            }
+        } else {
+            for read in layer.reads.start + 1..layer.reads.end {
+                at += width;
+                sum = get::<V>(isa, weights, at).fma(get(isa, self.values, read), sum);
+            }
         }
-        for layer in layers {
-            let Node::Dense(activation) = layer.node;
-            let (earlier, nodes) = self.values.split_at_mut(layer.writes.start * V::LEN);
-            let (read, width) =
-                (&earlier[(layer.reads.start + 1) * V::LEN..layer.reads.end * V::LEN], layer.width());
-            with_constant!(activation, activation => {
-                for (bias, node) in layer.biases().zip(nodes.chunks_exact_mut(V::LEN)) {
-                    let (mut sum, mut at) = (get::<V>(isa, weights, bias), bias);
-                    for value in read.chunks_exact(V::LEN) {
-                        at += width;
-                        sum = get::<V>(isa, weights, at).fma(V::load(isa, value), sum);
-                    }
-                    activation.apply(sum).store(node);
-                }
-            });
+        activation.apply(sum)
+    }
+
+    /// Turns the error of a node's output `y` into its delta, and adds that to the sum for its bias.
+    #[inline(always)]
+    fn receive(&mut self, layer: &Layer, node: usize, y: V, error: V, sums: &mut [f32]) {
+        let (isa, Node::Dense(activation), width) = (self.isa, layer.node, layer.width());
+        let (delta, mut at) = (activation.chain(y, error), layer.weights.start + node);
+        put(get::<V>(isa, sums, at) + delta, sums, at);
+        if layer.reads.start == 0 {
+            for &input in self.inputs {
+                at += width;
+                put(delta.fma(V::splat(isa, input), get(isa, sums, at)), sums, at);
+            }
+        } else {
+            put(delta, self.errors, layer.writes.start + node);
         }
     }
 
@@ -149,34 +171,19 @@ impl<V: Real> Net<'_, V> {
     #[inline(always)]
     fn backward(&mut self, layers: &[Layer], weights: Option<&[f32]>, sums: &mut [f32]) {
         let isa = self.isa;
-        for (depth, layer) in layers.iter().enumerate().rev() {
-            let Node::Dense(activation): Node = layer.node;
-            let (earlier, deltas) =
-                self.errors[..layer.writes.end * V::LEN].split_at_mut(layer.writes.start * V::LEN);
-            let outputs = self.values[layer.writes.start * V::LEN..].chunks_exact(V::LEN);
-            let mut at = layer.weights.start;
-            for (delta, y) in deltas.chunks_exact_mut(V::LEN).zip(outputs) {
-                let chained = Activation::chain(activation, V::load(isa, y), V::load(isa, delta));
-                chained.store(delta);
-                put(get::<V>(isa, sums, at) + chained, sums, at);
-                at += 1;
-            }
-            for read in layer.reads.start + 1..layer.reads.end {
-                let (value, mut error) = (get::<V>(isa, self.values, read), V::zero(isa));
-                for delta in deltas.chunks_exact(V::LEN) {
-                    let (delta, sum) = (V::load(isa, delta), get::<V>(isa, sums, at));
-                    if depth > 0 {
-                        error = delta.fma(
-                            if let Some(weights) = weights { get(isa, weights, at) } else { sum },
-                            error,
-                        );
-                    }
-                    put(delta.fma(value, sum), sums, at);
+        for pair in layers.windows(2).rev() {
+            let (layer, next) = (&pair[0], &pair[1]);
+            let mut at = next.biases().end;
+            for node in 0..layer.width() {
+                let (y, mut error) = (get::<V>(isa, self.values, layer.writes.start + node), V::zero(isa));
+                for reader in next.writes.clone() {
+                    let (delta, sum) = (get::<V>(isa, self.errors, reader), get::<V>(isa, sums, at));
+                    error = delta
+                        .fma(if let Some(weights) = weights { get(isa, weights, at) } else { sum }, error);
+                    put(delta.fma(y, sum), sums, at);
                     at += 1;
                 }
-                if depth > 0 {
-                    put(error, earlier, read);
-                }
+                self.receive(layer, node, y, error, sums);
             }
         }
     }

@@ -4,8 +4,8 @@ use super::Context;
 use super::backward::{add_lane_products, backward};
 use crate::net::Tile;
 use crate::simd::matmul::{Product, SHARED, Store, multiply, view};
-use crate::simd::transpose::transpose;
-use crate::simd::{Buffer, Isa, Lanes, WIDEST, dispatch, total, zeros};
+use crate::simd::transpose::{transpose, turned, unrolled};
+use crate::simd::{Buffer, Isa, Lanes, WIDEST, dispatch, enter, total, zeros};
 use crate::train::problem::Walk;
 use crate::{Layer, Shape};
 
@@ -56,7 +56,7 @@ impl<'a> RowsPass<'a> {
     /// Adds each output's squared errors to `squares`.
     pub fn add_squares(&mut self, weights: &[f32], rows: Walk, squares: &mut [f64]) {
         dispatch!(self.context.simd, isa => for rows in rows.chunks(self.tile.stride) {
-            let columns = self.load(rows);
+            let columns = self.load(isa, rows);
             self.tile.forward::<_, SHARED>(isa, self.context.shape, weights, columns);
             self.residuals(rows.len(), squares);
         });
@@ -76,7 +76,7 @@ impl<'a> RowsPass<'a> {
         dispatch!(self.context.simd, isa => {
             let mut store = Store::Set;
             for rows in rows.chunks(self.tile.stride) {
-                let columns = self.load(rows);
+                let columns = self.load(isa, rows);
                 if let Source::Bend { ahead, behind } = source {
                     // With y(ahead) and y(behind) averaged as the target, the residual is −½ of the bend.
                     self.tile.forward::<_, SHARED>(isa, shape, ahead, columns);
@@ -114,7 +114,7 @@ impl<'a> RowsPass<'a> {
         let (shape, columns) = (self.context.shape, rows.len().next_multiple_of(WIDEST));
         dispatch!(self.context.simd, isa => {
             if output == 0 {
-                self.load(rows);
+                self.load(isa, rows);
                 self.tile.forward::<_, SHARED>(isa, shape, weights, columns);
             }
             let seeds = self.errors[self.tile.span(&shape.last().writes)].chunks_exact_mut(self.tile.stride);
@@ -157,21 +157,34 @@ impl<'a> RowsPass<'a> {
         }
     }
 
-    /// Copies rows into the tile, and returns the columns to compute. Spare ones keep older rows.
-    #[inline(always)]
-    fn load(&mut self, rows: Walk) -> usize {
-        let (stride, Context { shape, problem, .. }) = (self.tile.stride, self.context);
-        let inputs = self.tile.inputs_mut(shape);
-        for (column, row) in rows.enumerate() {
-            let (given, wanted) = problem.row(row).split_at(shape.inputs());
-            for (at, &value) in given.iter().enumerate() {
-                inputs[at * stride + column] = value;
+    /// Copies rows into the tile, and returns the columns to compute. Spare ones hold the first row.
+    #[inline(never)]
+    fn load<I: Isa>(&mut self, isa: I, rows: Walk) -> usize {
+        let (stride, side, Context { shape, problem, .. }) = (self.tile.stride, I::F32::LEN, self.context);
+        let (inputs, width) = (self.tile.inputs_mut(shape), shape.inputs() + shape.outputs());
+        let (columns, mut rows) = (rows.len().next_multiple_of(WIDEST), rows);
+        enter!(isa, {
+            for column in (0..columns).step_by(side) {
+                let band = rows.cut(side);
+                for first in (0..width).step_by(side) {
+                    let (mut block, mut band) = ([I::F32::zero(isa); WIDEST], band);
+                    unrolled!(
+                        at < side,
+                        block[at] =
+                            I::F32::load(isa, problem.cells_from(band.next().unwrap_or(0) * width + first))
+                    );
+                    let block = turned(block);
+                    unrolled!(
+                        at < side.min(width - first),
+                        match (first + at).checked_sub(shape.inputs()) {
+                            None => block[at].store(&mut inputs[(first + at) * stride + column..]),
+                            Some(target) => block[at].store(&mut self.targets[target * stride + column..]),
+                        }
+                    );
+                }
             }
-            for (at, &value) in wanted.iter().enumerate() {
-                self.targets[at * stride + column] = value;
-            }
-        }
-        rows.len().next_multiple_of(WIDEST)
+        });
+        columns
     }
 
     /// Sets the outputs' errors, with 0 in the spare columns.
