@@ -1,4 +1,4 @@
-//! The model file. docs/model-file.md describes it.
+//! The model file. docs/export.md describes it.
 
 use std::fs::File;
 use std::io::{self, Read, Write};

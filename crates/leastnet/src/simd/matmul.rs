@@ -84,7 +84,8 @@ fn strip<V: Lanes, const SPLAT: bool, const M: usize, const N: usize>(
     let (m, mut i) = (product.size[0], 0);
     while i < m {
         i += match m - i {
-            // Two tiles of two are faster than one of three and one of one.
+            // A last tile of one line would wait on its own sums, and a bias makes 2ⁿ + 1 lines common.
+            5 | 9 if M > 5 => tile::<V, SPLAT, 5, N>(isa, product, i, j),
             left if left >= M && (M != 3 || left != 4) => tile::<V, SPLAT, M, N>(isa, product, i, j),
             4.. if M > 4 => tile::<V, SPLAT, 4, N>(isa, product, i, j),
             2.. => tile::<V, SPLAT, 2, N>(isa, product, i, j),

@@ -13,12 +13,14 @@ use crate::{Error, Model, Optimizer, Recipe, Result, Samples, Score, Shape};
 const LADDER: [&[usize]; 10] =
     [&[1], &[2], &[4], &[8], &[6, 6], &[16], &[10, 10], &[14, 14], &[20, 20], &[28, 28]];
 /// In units of about one multiply-add: for one size, and for all of them.
-const WORK_PER_SIZE: f64 = 2e10;
-const WORK_IN_ALL: f64 = 1e11;
+const WORK_PER_SIZE: f64 = 4e10;
+const WORK_IN_ALL: f64 = 2.5e11;
 const MOST_RESTARTS: f64 = 16.0;
 /// While sizes are compared, Levenberg–Marquardt gets this many epochs and rows.
 const TRIAL_EPOCHS: u64 = 150;
 const TRIAL_ROWS: usize = 12_000;
+/// More parameters than this for each target value cannot gain anything.
+const PARAMETERS_PER_TARGET: usize = 2;
 /// A larger net must bring the loss down to this share of a smaller one's.
 const WORTH_GROWING: f64 = 0.95;
 const SIZES_WITHOUT_GAIN: usize = 3;
@@ -156,6 +158,8 @@ impl Search<'_> {
             return self.try_size(problem, hidden, 0.7);
         }
         let extent = problem.split().extent();
+        let supported = (PARAMETERS_PER_TARGET * extent.rows * extent.outputs).max(10 * extent.inputs + 20);
+        let most_parameters = supported.min(LM_PARAMETERS_BY_DEFAULT.max(20 * extent.inputs));
         let (mut chosen, mut misses) = (None::<Candidate>, 0);
         for hidden in LADDER {
             let parameters = self
@@ -163,8 +167,7 @@ impl Search<'_> {
                 .recipe(hidden, extent)
                 .and_then(|recipe| recipe.shape(extent.inputs, extent.outputs))
                 .map(|shape| shape.parameters());
-            let is_large =
-                !parameters.is_ok_and(|count| count <= LM_PARAMETERS_BY_DEFAULT.max(20 * extent.inputs));
+            let is_large = !parameters.is_ok_and(|count| count <= most_parameters);
             if chosen.is_some()
                 && (is_large
                     || self.work > WORK_IN_ALL

@@ -4,6 +4,9 @@ use super::cell::{Cell, Notation};
 use super::records::{Records, Separator};
 use super::{Fault, TableOptions};
 
+/// This many numbers with a telling mark settle which one is the decimal mark.
+const ENOUGH_EVIDENCE: usize = 50;
+
 /// One record of the file's start.
 #[derive(Clone)]
 pub(super) struct Line {
@@ -37,7 +40,7 @@ pub(super) struct Dialect {
     pub separator: Separator,
     pub notation: Notation,
     pub lines: Vec<Line>,
-    /// The first number that either decimal mark would read, such as `1,234`, if nothing settles it.
+    /// A number that either decimal mark would read, such as `1,234`, if nothing settles it.
     doubt: Option<(u64, String)>,
 }
 
@@ -53,7 +56,7 @@ impl Dialect {
                 let worth_trying = match separator {
                     Space => best.is_unsplit(),
                     // Without any separator, this is a single column that may have decimal commas.
-                    Semicolon if start.contains(&b',') => true,
+                    Semicolon if best.lines.last().is_some_and(|line| line.texts.len() == 2) => true,
                     _ => start.contains(&mark),
                 };
                 if let Some(other) =
@@ -83,13 +86,16 @@ impl Dialect {
             }
         }
         let (mut points, mut commas, mut doubt) = (0, 0, None);
-        for line in lines.iter().filter(|line| !is_comment(&line.texts[0])) {
+        for line in lines.iter().rev().filter(|line| !is_comment(&line.texts[0])) {
+            if points + commas > ENOUGH_EVIDENCE {
+                break;
+            }
             for text in line.texts.iter().filter(|text| text.contains([',', '.'])) {
                 match [Notation::Point, Notation::Comma].map(|notation| notation.read(text.as_bytes())) {
                     [Cell::Number(_), Cell::Text] => points += 1,
                     [Cell::Text, Cell::Number(_)] => commas += 1,
                     [Cell::Number(_), Cell::Number(_)] if text.contains(',') => {
-                        _ = doubt.get_or_insert((line.number, text.clone()))
+                        doubt = Some((line.number, text.clone()))
                     }
                     _ => {}
                 }

@@ -165,13 +165,13 @@ impl<'a> RowsPass<'a> {
         let (columns, mut rows) = (rows.len().next_multiple_of(WIDEST), rows);
         enter!(isa, {
             for column in (0..columns).step_by(side) {
-                let band = rows.cut(side);
+                let mut starts = [0; WIDEST];
+                unrolled!(at < side, starts[at] = rows.next().unwrap_or(0) * width);
                 for first in (0..width).step_by(side) {
-                    let (mut block, mut band) = ([I::F32::zero(isa); WIDEST], band);
+                    let mut block = [I::F32::zero(isa); WIDEST];
                     unrolled!(
                         at < side,
-                        block[at] =
-                            I::F32::load(isa, problem.cells_from(band.next().unwrap_or(0) * width + first))
+                        block[at] = I::F32::load(isa, problem.cells_from(starts[at] + first))
                     );
                     let block = turned(block);
                     unrolled!(

@@ -1,0 +1,41 @@
+//! Runs compilers and simulators in a scratch folder. A missing tool fails the test.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+const STRICT: &str = "-Wall -Wextra -Wconversion -Wdouble-promotion -Wshadow -Werror -Os -c -o strict.o";
+
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    /// Returns what the shell command prints.
+    pub fn run(&self, command: &str) -> String {
+        let done = Command::new("sh").args(["-c", command]).current_dir(self.0.path()).output().unwrap();
+        let complaint = String::from_utf8_lossy(&done.stderr);
+        assert!(done.status.success(), "`{command}` failed; scripts/test installs the tools\n{complaint}");
+        String::from_utf8(done.stdout).unwrap()
+    }
+
+    pub fn compile_everywhere(&self, source: &str) {
+        for compiler in [
+            "gcc -std=c99 -pedantic",
+            "g++ -x c++",
+            "avr-gcc -std=gnu99 -mmcu=atmega328p",
+            "arm-none-eabi-gcc -std=c99 -mcpu=cortex-m0 -mthumb",
+        ] {
+            self.run(&format!("{compiler} {STRICT} ./{source}"));
+        }
+    }
+}
