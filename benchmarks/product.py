@@ -23,6 +23,10 @@ class Run:
     wall_seconds: float
 
 
+class Failed(RuntimeError):
+    """The program ended with an error, or did not meet a budget."""
+
+
 def leastnet(*words: object) -> Run:
     start = time.perf_counter()
     command = [str(word) for word in (BINARY, *words, "--json")]
@@ -30,7 +34,7 @@ def leastnet(*words: object) -> Run:
         output = child.stdout.read() if child.stdout else b""
         _, status, usage = os.wait4(child.pid, 0)
     if status:
-        raise RuntimeError(f"failed: {' '.join(command)}")
+        raise Failed(" ".join(command))
     return Run(json.loads(output), usage.ru_utime + usage.ru_stime, time.perf_counter() - start)
 
 

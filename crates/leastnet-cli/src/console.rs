@@ -29,6 +29,8 @@ pub fn aside(text: &str) {
 pub struct Report {
     pub text: String,
     pub json: Value,
+    /// Whether an error budget was not met.
+    pub is_unmet: bool,
 }
 
 impl Report {

@@ -15,13 +15,16 @@ use args::Cli;
 
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
+const BUDGET_NOT_MET: u8 = 3;
 /// 128 + SIGINT, as shells report it.
 const INTERRUPTED: u8 = 130;
 
 fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
-    let Err(error) = commands::run(command, &common) else {
-        return if progress::was_interrupted() { INTERRUPTED.into() } else { ExitCode::SUCCESS };
+    let error = match commands::run(command, &common) {
+        Ok(_) if progress::was_interrupted() => return INTERRUPTED.into(),
+        Ok(is_met) => return if is_met { ExitCode::SUCCESS } else { BUDGET_NOT_MET.into() },
+        Err(error) => error,
     };
     let status = match error.downcast_ref() {
         // A reader such as `head` has all that it wants.

@@ -8,7 +8,7 @@ fn main() -> leastnet::Result<()> {
     let samples = Samples::new(&["celsius"], &["speed"], cells)?;
 
     let trained = Engine::default().train(&samples, &Settings::default())?;
-    println!("a {} net, within {:.1e} m/s", trained.model.shape(), trained.train.max_error);
+    println!("a {} net, within {:.1e} m/s", trained.shape, trained.train.max_error);
     println!("at 21.5 °C: {:.2} m/s", trained.model.predict(&[21.5])?[0]);
     Ok(())
 }

@@ -1,6 +1,19 @@
-//! Tiny neural nets, trained by the thousand and exported as code.
+//! The cheapest code found for an error budget, and tiny neural nets trained by the thousand.
 //!
-//! Get [`Samples`] from a [`Table`], a [`Formula`] or your own numbers. An [`Engine`] trains a
+//! [`Engine::fit`] races tables, polynomials, nets and searched graphs, and verifies the winner.
+//!
+//! ```
+//! use leastnet::{Chip, Engine, Evidence, FitOptions, Formula, Source};
+//!
+//! let formula = Formula::parse("sin(x)", vec!["x=0..pi/2".parse()?], &[])?;
+//! let options = FitOptions { chip: Chip::Avr, ..FitOptions::max_error(0.001) };
+//! let model = Engine::default().fit(Source::Formula(&formula), &options)?.model.expect("the budget is met");
+//! let claim = &model.code().expect("it was fitted").claims()[0];
+//! assert!(claim.max_error <= 0.001 && claim.evidence == Evidence::Proved);
+//! # Ok::<(), leastnet::Error>(())
+//! ```
+//!
+//! To train, get [`Samples`] from a [`Table`], a [`Formula`] or your own numbers. An [`Engine`] trains a
 //! [`Model`] on them. Models take and return values in your units: scaling is part of the model.
 //!
 //! ```
@@ -36,6 +49,8 @@ mod data;
 mod emit;
 mod error;
 mod files;
+mod fit;
+mod fixed;
 mod linear;
 mod model;
 mod net;
@@ -45,6 +60,7 @@ mod recipe;
 mod reference;
 mod simd;
 mod train;
+mod verify;
 
 pub use classics::Classic;
 pub use data::{
@@ -54,9 +70,12 @@ pub use data::{
 pub use emit::{Format, csv_text, function_name};
 pub use error::{Error, Result};
 pub use files::FileBatch;
-pub use model::{Model, Predicted, Predictor, Score, Training};
-pub use net::{Activation, Column, Layer, MOST_PARAMETERS, Node, Shape};
+pub use fit::{Allowance, Candidate, Coverage, Fit, FitOptions, Minimize, Obstacle, Shortfall, Source};
+pub use fixed::{Chip, Cost};
+pub use model::{Budget, Claim, Code, Method, Model, Net, Predicted, Predictor, Score, Training};
+pub use net::{Activation, Column, Layer, MOST_PARAMETERS, Node, NodeKind, Shape, Wiring};
 pub use random::fresh_seed;
 pub use recipe::{Optimizer, Recipe, Schedule};
 pub use simd::Simd;
 pub use train::{End, Engine, Group, Outcome, Settings, Spread, Sweep, Trained, Trial, Verdict};
+pub use verify::{Effort, Evidence, Finding};

@@ -33,6 +33,114 @@ pub(crate) fn add_scaled(to: &mut [f64], scale: f64, from: &[f64]) {
     }
 }
 
+/// Columns of one length, which is a whole number of vectors.
+pub(crate) struct Columns {
+    simd: Simd,
+    /// It is an odd number of cache lines, so that columns do not evict each other.
+    stride: usize,
+    pub entries: Buffer<f64>,
+}
+
+impl Columns {
+    pub fn new(simd: Simd, count: usize, length: usize) -> Self {
+        let stride = (length.div_ceil(PAD) | 1) * PAD;
+        Self { simd, stride, entries: zeros(count * stride) }
+    }
+
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    #[inline(always)]
+    pub fn at(&self, column: usize) -> &[f64] {
+        &self.entries[column * self.stride..][..self.stride]
+    }
+
+    #[inline(always)]
+    pub fn at_mut(&mut self, column: usize) -> &mut [f64] {
+        &mut self.entries[column * self.stride..][..self.stride]
+    }
+
+    /// Each column's dot product with `values`.
+    pub fn dots(&self, values: &[f64]) -> Vec<f64> {
+        let mut single = Self::new(self.simd, 1, self.stride);
+        single.entries[..values.len()].copy_from_slice(values);
+        let mut dots = vec![0.0; self.entries.len() / self.stride];
+        dispatch!(self.simd, isa => single.tiles::<_, 1, 6>(isa, self, false, &mut dots, 0));
+        dots
+    }
+
+    /// For each column, a line of its dot products with the other's.
+    pub fn products(&self, other: &Self) -> Vec<f64> {
+        let width = other.entries.len() / other.stride;
+        let mut products = vec![0.0; self.entries.len() / self.stride * width];
+        self.fill_products(other, false, &mut products, width);
+        products
+    }
+
+    pub fn gram(&self) -> Upper {
+        let mut gram = Upper::new(self.simd, self.entries.len() / self.stride);
+        self.fill_products(self, true, &mut gram.entries, gram.stride);
+        gram
+    }
+
+    fn fill_products(&self, other: &Self, is_upper: bool, lines: &mut [f64], stride: usize) {
+        #[inline(always)]
+        fn run<I: Isa>(isa: I, [a, b]: [&Columns; 2], is_upper: bool, lines: &mut [f64], stride: usize) {
+            if I::REGISTERS > 16 {
+                a.tiles::<I, 4, 4>(isa, b, is_upper, lines, stride)
+            } else {
+                a.tiles::<I, 3, 3>(isa, b, is_upper, lines, stride)
+            }
+        }
+        dispatch!(self.simd, isa => run(isa, [self, other], is_upper, lines, stride));
+    }
+
+    /// M × N dot products at a time stay in registers. Past the last column, it is taken again.
+    #[inline(always)]
+    fn tiles<I: Isa, const M: usize, const N: usize>(
+        &self,
+        isa: I,
+        other: &Self,
+        is_upper: bool,
+        lines: &mut [f64],
+        stride: usize,
+    ) {
+        let (rows, columns, vectors) =
+            (self.entries.len() / self.stride, other.entries.len() / other.stride, self.stride / PAD);
+        for row in (0..rows).step_by(M) {
+            for column in (if is_upper { row } else { 0 }..columns).step_by(N) {
+                let (mut a, mut b, mut partial) = ([&[][..]; M], [&[][..]; N], [[[0.0; PAD]; N]; M]);
+                (0..M).for_each(|at| {
+                    a[at] = &self.at((row + at).min(rows - 1)).as_chunks::<PAD>().0[..vectors]
+                });
+                (0..N).for_each(|at| {
+                    b[at] = &other.at((column + at).min(columns - 1)).as_chunks::<PAD>().0[..vectors]
+                });
+                for lane in (0..PAD).step_by(I::F64::LEN) {
+                    let mut sums = [[I::F64::zero(isa); N]; M];
+                    for vector in 0..vectors {
+                        for (sums, a) in sums.iter_mut().zip(&a) {
+                            let a = I::F64::load(isa, &a[vector][lane..]);
+                            for (sum, b) in sums.iter_mut().zip(&b) {
+                                *sum = a.fma(I::F64::load(isa, &b[vector][lane..]), *sum);
+                            }
+                        }
+                    }
+                    for at in 0..M * N {
+                        sums[at / N][at % N].store(&mut partial[at / N][at % N][lane..]);
+                    }
+                }
+                for (row, partial) in (row..rows).zip(&partial) {
+                    for (column, [a, b, c, d, e, f, g, h]) in (column..columns).zip(partial) {
+                        lines[row * stride + column] = ((a + e) + (c + g)) + ((b + f) + (d + h));
+                    }
+                }
+            }
+        }
+    }
+}
+
 /// A square matrix of which only the upper triangle counts. Its lines are padded with zeros.
 pub(crate) struct Upper {
     simd: Simd,
@@ -107,16 +215,18 @@ impl Upper {
 
     /// For a factor U, replaces `x` by (UᵀU)⁻¹x.
     pub fn solve(&self, x: &mut [f64]) {
-        let lines = self.entries.chunks_exact(self.stride).enumerate();
-        dispatch!(self.simd, _isa => {
-            for (row, line) in lines.clone() {
-                x[row] /= line[row];
-                let known = x[row];
-                add_scaled(&mut x[row + 1..], -known, &line[row + 1..]);
-            }
-            for (row, line) in lines.rev() {
-                x[row] = (x[row] - dot(&x[row + 1..], &line[row + 1..])) / line[row];
-            }
+        self.solve_half(x);
+        dispatch!(self.simd, _isa => for (row, line) in self.entries.chunks_exact(self.stride).enumerate().rev() {
+            x[row] = (x[row] - dot(&x[row + 1..], &line[row + 1..])) / line[row];
+        });
+    }
+
+    /// For a factor U, replaces `x` by U⁻ᵀx.
+    pub fn solve_half(&self, x: &mut [f64]) {
+        dispatch!(self.simd, _isa => for (row, line) in self.entries.chunks_exact(self.stride).enumerate() {
+            x[row] /= line[row];
+            let known = x[row];
+            add_scaled(&mut x[row + 1..], -known, &line[row + 1..]);
         });
     }
 

@@ -12,6 +12,9 @@ pub(crate) enum Purpose {
     Split,
     Order,
     Extract,
+    Search,
+    Rows,
+    Wiring,
 }
 
 pub(crate) struct Random(ChaCha8Rng);
@@ -31,6 +34,11 @@ impl Random {
     /// Uniform in (−1, 1). The mapping from bits is spelled out here so that no library update moves it.
     pub fn signed_unit(&mut self) -> f32 {
         ((self.0.next_u32() >> 8) as f32 - 8_388_607.5) / 8_388_608.0
+    }
+
+    /// Uniform in (−1, 1), with 52 random bits.
+    pub fn signed(&mut self) -> f64 {
+        ((self.0.next_u64() >> 12) as f64 + 0.5) / (1_u64 << 51) as f64 - 1.0
     }
 
     /// Uniform in `0..bound`, with a bias below `bound` / 2⁶⁴.

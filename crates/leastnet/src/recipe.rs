@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use crate::{Activation, Node, Result, Shape};
+use crate::{Activation, Node, NodeKind, Result, Shape, Wiring};
 
 /// The method that lowers the loss.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
@@ -42,6 +42,10 @@ pub enum Schedule {
 #[expect(missing_docs, reason = "the fields are those of `Settings`")]
 pub struct Recipe {
     pub hidden: Vec<usize>,
+    #[serde(default)]
+    pub nodes: Vec<NodeKind>,
+    #[serde(default)]
+    pub wiring: Wiring,
     pub activation: Activation,
     pub output_activation: Activation,
     pub optimizer: Optimizer,
@@ -59,18 +63,23 @@ pub struct Recipe {
 
 impl Recipe {
     pub(crate) fn shape(&self, inputs: usize, outputs: usize) -> Result<Shape> {
-        dense_chain(inputs, &self.hidden, self.activation, (outputs, self.output_activation))
+        Shape::new(
+            inputs,
+            layers(&self.hidden, &self.nodes, [self.activation, self.output_activation], outputs),
+            self.wiring,
+        )
     }
 }
 
-pub(crate) fn dense_chain(
-    inputs: usize,
+/// The hidden layers, and then a dense one for the outputs.
+pub(crate) fn layers(
     hidden: &[usize],
-    activation: Activation,
-    (outputs, output_activation): (usize, Activation),
-) -> Result<Shape> {
-    let hidden = hidden.iter().map(|&width| (width, Node::Dense(activation)));
-    Shape::chain(inputs, hidden.chain([(outputs, Node::Dense(output_activation))]))
+    nodes: &[NodeKind],
+    [inner, last]: [Activation; 2],
+    outputs: usize,
+) -> Vec<(usize, Node)> {
+    let kinds = nodes.iter().chain(std::iter::repeat(&NodeKind::Dense)).map(|kind| kind.with(inner));
+    hidden.iter().copied().zip(kinds).chain([(outputs, Node::Dense(last))]).collect()
 }
 
 /// The optimiser and its settings, such as `adam, lr 0.01, batch 32`.

@@ -4,14 +4,30 @@ mod tools;
 
 use std::fs;
 
-use leastnet::{Activation, Engine, Formula, Model, Samples, Settings, function_name};
+use leastnet::{Activation, Engine, Formula, Model, Samples, Settings, Wiring, function_name};
 use tools::Folder;
 
-const ACTIVATIONS: [Activation; 5] =
-    [Activation::Tanh, Activation::Sigmoid, Activation::Relu, Activation::Softsign, Activation::Linear];
+/// Each activation in a plain net, and in one with every kind of node.
+fn variants() -> impl Iterator<Item = Settings> {
+    let activations =
+        [Activation::Tanh, Activation::Sigmoid, Activation::Relu, Activation::Softsign, Activation::Linear];
+    activations.into_iter().zip([Wiring::Cascade, Wiring::Layered].into_iter().cycle()).flat_map(
+        |(activation, wiring)| {
+            let plain = Settings {
+                hidden: Some(vec![9, 4]),
+                activation,
+                epochs: Some(8),
+                seed: Some(1),
+                ..Settings::default()
+            };
+            let nodes = ["curve:5", "nested", "product", "dense"].map(|kind| kind.parse().unwrap()).into();
+            [Settings { hidden: Some(vec![3, 2, 2, 1]), nodes, wiring, ..plain.clone() }, plain]
+        },
+    )
+}
 
 /// A model with badly scaled columns and hostile names, and f32 inputs that reach far past its ranges.
-fn model(activation: Activation) -> (Model, Vec<f32>) {
+fn model(settings: Settings) -> (Model, Vec<f32>) {
     let ranges = ["a=1e-6..3e-6", "p=100825..101825"].map(|range| range.parse().unwrap());
     let formula = Formula::parse(
         "y = 3000 + 2500*sin(2e6*a); z = 1e-3*(p - 101000)",
@@ -20,15 +36,10 @@ fn model(activation: Activation) -> (Model, Vec<f32>) {
     );
     let cells = formula.unwrap().samples(Some(200)).unwrap().rows().flatten().copied().collect();
     let samples = Samples::new(&["*/ x /* ??/", "<script>\n#error\\"], &["\u{202e}y", "```"], cells).unwrap();
-    let settings = Settings {
-        hidden: Some(vec![9, 4]),
-        activation,
-        epochs: Some(8),
-        seed: Some(1),
-        ..Settings::default()
-    };
+    // Far outside, products of products lose digits.
+    let reach = if settings.nodes.is_empty() { 1e-9 } else { 3e-11 };
     let inputs =
-        (-40..40).flat_map(|i| [2e-6 + 1e-9 * (i * i * i) as f32, 101_325.0 + 7.0 * i as f32]).collect();
+        (-40..40).flat_map(|i| [2e-6 + reach * (i * i * i) as f32, 101_325.0 + 7.0 * i as f32]).collect();
     (Engine::default().train(&samples, &settings).unwrap().model, inputs)
 }
 
@@ -43,8 +54,8 @@ fn assert_agrees(model: &Model, inputs: &[f32], printed: &str) {
 
 #[test]
 fn c_compiles_cleanly_everywhere_and_agrees() {
-    for activation in ACTIVATIONS {
-        let (folder, (model, inputs)) = (Folder::new(), model(activation));
+    for settings in variants() {
+        let (folder, (model, inputs)) = (Folder::new(), model(settings));
         model.export(folder.path("3-phase.c")).unwrap();
         model.export(folder.path("main.c")).unwrap();
         folder.compile_everywhere("3-phase.c");
@@ -66,7 +77,7 @@ fn c_compiles_cleanly_everywhere_and_agrees() {
 #[test]
 fn c_keeps_its_constants_out_of_avr_ram() {
     let folder = Folder::new();
-    model(Activation::Tanh).0.export(folder.path("net.c")).unwrap();
+    model(variants().next().unwrap()).0.export(folder.path("net.c")).unwrap();
     folder.run("avr-gcc -mmcu=atmega328p -Os -c net.c");
     let symbols = folder.run("avr-nm net.o");
     assert!(!symbols.contains("do_copy_data") && !symbols.contains("do_clear_bss"), "{symbols}");
@@ -74,8 +85,8 @@ fn c_keeps_its_constants_out_of_avr_ram() {
 
 #[test]
 fn rust_needs_only_core_and_agrees() {
-    for activation in ACTIVATIONS {
-        let (folder, (model, inputs)) = (Folder::new(), model(activation));
+    for settings in variants() {
+        let (folder, (model, inputs)) = (Folder::new(), model(settings));
         model.export(folder.path("Pump.rs")).unwrap();
         folder.write("lib.rs", "#![no_std]\n#[path = \"Pump.rs\"]\npub mod pump;");
         folder.run("rustc --edition 2021 -D warnings --crate-type rlib --crate-name net lib.rs");
@@ -88,8 +99,8 @@ fn rust_needs_only_core_and_agrees() {
 
 #[test]
 fn onnx_is_valid_and_agrees() {
-    for activation in ACTIVATIONS {
-        let (folder, (model, inputs)) = (Folder::new(), model(activation));
+    for settings in variants() {
+        let (folder, (model, inputs)) = (Folder::new(), model(settings));
         model.export(folder.path("net.onnx")).unwrap();
         let script = format!(
             "import numpy, onnx, onnxruntime\nonnx.checker.check_model('net.onnx', full_check=True)\n\

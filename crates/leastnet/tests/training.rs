@@ -1,6 +1,9 @@
 //! Training through the public interface.
 
-use leastnet::{Activation, Classic, End, Engine, Error, Formula, Optimizer, Samples, Settings, Simd};
+use leastnet::{
+    Activation, Classic, Effort, End, Engine, Error, FitOptions, Formula, Method, NodeKind, Optimizer,
+    Samples, Settings, Simd, Source, Wiring,
+};
 
 const OPTIMIZERS: [Optimizer; 5] =
     [Optimizer::Lm, Optimizer::Lbfgs, Optimizer::Adam, Optimizer::Sgd, Optimizer::Rprop];
@@ -113,7 +116,7 @@ fn without_a_seed_runs_differ_and_the_stored_seed_repeats_them() {
             .model
     };
     let (first, second) = (train(None), train(None));
-    assert_ne!(first.parameters(), second.parameters());
+    assert_ne!(first.net().unwrap().parameters(), second.net().unwrap().parameters());
     assert_eq!(train(Some(first.training().unwrap().seed)), first);
 }
 
@@ -179,7 +182,7 @@ fn steps_follow_the_textbook_rules() {
                 .train(&samples, &Settings { lr: Some(lr), epochs: Some(epochs), ..given })
                 .unwrap()
                 .model;
-            [0, 1].map(|at| f64::from(model.parameters()[at]))
+            [0, 1].map(|at| f64::from(model.net().unwrap().parameters()[at]))
         };
         let (mut weights, mut first, mut second) = (train(1e-30, 1), [0.0; 2], [0.0; 2]);
         for step in 1..=10 {
@@ -234,4 +237,40 @@ fn a_sweep_tells_a_real_difference_from_noise() {
         Engine::default().sweep(&Classic::Xor.samples(), &[0.1, 10.0, 10.01].map(with_rate), 400).unwrap();
     let verdict = sweep.verdict().unwrap();
     assert_eq!((sweep.groups[0].converged, verdict.within_noise), (0, vec![3 - verdict.best]));
+}
+
+#[test]
+fn every_kind_of_node_learns_with_every_optimiser_and_can_be_fitted() {
+    let samples = surface();
+    for (kinds, wiring) in [
+        ("product", Wiring::Cascade),
+        ("curve", Wiring::Layered),
+        ("nested", Wiring::Layered),
+        ("curve:5,product", Wiring::Cascade),
+    ] {
+        let nodes: Vec<NodeKind> = kinds.split(',').map(|kind| kind.parse().unwrap()).collect();
+        let hidden = Some(if nodes.len() == 1 && wiring == Wiring::Layered { vec![6] } else { vec![3, 3] });
+        let settings = Settings { hidden, nodes, wiring, restarts: Some(8), ..seeded(1) };
+        for optimizer in OPTIMIZERS {
+            let trained = Engine::default()
+                .train(
+                    &samples,
+                    &Settings { optimizer: Some(optimizer), epochs: Some(600), ..settings.clone() },
+                )
+                .unwrap();
+            // The target's standard deviation is 0.45.
+            assert!(trained.train.rmse < 0.04, "{kinds} by {optimizer}: {:?}", trained.train);
+        }
+        let net = Engine::default().train(&samples, &settings).unwrap().model;
+        let options = FitOptions {
+            methods: vec![Method::Mlp],
+            effort: Effort::Quick,
+            seed: Some(1),
+            ..FitOptions::max_error(0.02)
+        };
+        let code = Engine::default().fit(Source::Model(&net), &options).unwrap().model.unwrap();
+        assert!(
+            (code.predict(&[0.3, -0.8]).unwrap()[0] - net.predict(&[0.3, -0.8]).unwrap()[0]).abs() <= 0.02
+        );
+    }
 }

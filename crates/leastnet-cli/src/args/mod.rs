@@ -1,5 +1,6 @@
 //! The command line.
 
+mod fit;
 mod source;
 mod training;
 
@@ -8,12 +9,13 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use leastnet::{Error, Simd};
+pub use fit::FitArgs;
+use leastnet::{Effort, Error, Simd};
 pub use source::{SourceArgs, TableArgs};
 use strum::VariantNames;
 pub use training::TrainingArgs;
 
-/// Tiny neural nets, trained by the thousand: from a table or formula to working C.
+/// The cheapest code that meets an error budget, and tiny neural nets trained by the thousand.
 #[derive(Parser)]
 #[command(name = "leastnet", version, max_term_width = 110)]
 pub struct Cli {
@@ -45,6 +47,18 @@ pub struct Common {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Find cheap, verified code for a chip that stays within an error budget
+    ///
+    /// The source is a formula, a table, a program, or a model ending in .json
+    Fit(FitArgs),
+    /// Check the error of fitted code again
+    Verify {
+        /// A model file from `fit`
+        model: PathBuf,
+        /// How hard to search, and to try for a proof
+        #[arg(long, default_value_t, value_parser = one_of::<Effort>())]
+        effort: Effort,
+    },
     /// Train a net. With no options, choose its size and settings from the data
     Train(TrainArgs),
     /// Train many settings × many seeds, and print statistics
@@ -78,6 +92,9 @@ pub enum Command {
         /// A file ending in .c, .rs, .onnx or .json. May be repeated
         #[arg(short, long, value_name = "PATH", required = true)]
         output: Vec<PathBuf>,
+        /// Also write a self-test beside each .c file
+        #[arg(long)]
+        testbench: bool,
     },
     /// Show how a data file is read, or what a model holds
     Inspect {

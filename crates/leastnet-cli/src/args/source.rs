@@ -34,8 +34,8 @@ pub struct SourceArgs {
     #[arg(long, value_name = "NAME=LO..HI", conflicts_with = "file", value_parser = parse_plainly::<Input>)]
     range: Vec<Input>,
     /// An input that takes whole numbers only, such as an ADC reading
-    #[arg(long, value_delimiter = ',', value_name = "NAME", conflicts_with = "file")]
-    integer: Vec<String>,
+    #[arg(long, value_delimiter = ',', value_name = "NAME")]
+    pub integer: Vec<String>,
     /// How many points of the formula or program to take [default: 1024 to 8192]
     #[arg(long, value_name = "N", conflicts_with = "file")]
     pub samples: Option<usize>,
@@ -101,15 +101,23 @@ impl SourceArgs {
         }
     }
 
+    /// An option that was given, and that chooses among a table's columns or rows.
+    pub fn table_option(&self) -> Option<&'static str> {
+        let given = [
+            ("target", !self.target.is_empty()),
+            ("inputs", !self.inputs.is_empty()),
+            ("sample", self.sample.is_some()),
+            ("integer", !self.integer.is_empty()),
+        ];
+        given.into_iter().find(|(_, is_given)| *is_given).map(|(option, _)| option)
+    }
+
     /// A model supplies the order of the inputs, and the ranges if none are given.
     pub fn ranges(&self, model: Option<&Model>) -> Result<Vec<Input>> {
         let mut inputs = self.range.clone();
         if let Some(columns) = model.map(Model::inputs) {
             if inputs.is_empty() {
-                inputs = columns
-                    .iter()
-                    .map(|column| Input::new(&column.name, column.range[0], column.range[1]))
-                    .collect::<Result<_>>()?;
+                inputs = columns.iter().map(Input::of).collect::<Result<_>>()?;
             }
             let place = |input: &Input| columns.iter().position(|column| column.name == input.name());
             if inputs.iter().all(|input| place(input).is_some()) {

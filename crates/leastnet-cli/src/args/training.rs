@@ -1,9 +1,9 @@
 //! The training options. `sweep` takes several values of each, and `train` takes one.
 
 use clap::Args;
-use leastnet::{Activation, Optimizer, Result, Schedule, Settings};
+use leastnet::{Activation, NodeKind, Optimizer, Result, Schedule, Settings, Wiring};
 
-use super::{misuse, one_of};
+use super::{misuse, one_of, parse_plainly};
 
 const MOST_SETTINGS: usize = 100_000;
 
@@ -13,6 +13,12 @@ pub struct TrainingArgs {
     /// The widths of the hidden layers, or 0 for none [default: searched for; 8 in a sweep]
     #[arg(long, value_name = "8,8", value_parser = widths)]
     hidden: Vec<Widths>,
+    /// The kind of node in each hidden layer, or one for all: dense, product, curve[:KNOTS] or nested[:K]
+    #[arg(long, value_name = "KIND,KIND", value_parser = kinds)]
+    nodes: Vec<Kinds>,
+    /// Whether a layer reads the one before it, or all earlier values [default: layered]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = one_of::<Wiring>())]
+    wiring: Vec<Wiring>,
     /// Of the hidden layers [default: tanh]
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = one_of::<Activation>())]
     activation: Vec<Activation>,
@@ -60,6 +66,9 @@ pub struct TrainingArgs {
 #[derive(Clone)]
 struct Widths(Vec<usize>);
 
+#[derive(Clone)]
+struct Kinds(Vec<NodeKind>);
+
 /// The values of `0.5` or of `0.1..2:0.1`.
 #[derive(Clone)]
 struct Steps(Vec<f64>);
@@ -68,6 +77,10 @@ fn widths(text: &str) -> Result<Widths, String> {
     let parsed: Result<Vec<usize>, _> = text.split(',').map(|width| width.trim().parse()).collect();
     let widths = parsed.map_err(|_| "give whole numbers, such as 8 or 8,8")?;
     Ok(Widths(if widths == [0] { Vec::new() } else { widths }))
+}
+
+fn kinds(text: &str) -> Result<Kinds, String> {
+    text.split(',').map(parse_plainly).collect::<Result<_, _>>().map(Kinds)
 }
 
 fn steps(text: &str) -> Result<Steps, String> {
@@ -141,6 +154,8 @@ impl TrainingArgs {
         let mut grid = Grid { settings: vec![first], several_allowed };
         let flat = |steps: &[Steps]| steps.iter().flat_map(|steps| steps.0.clone()).collect::<Vec<f64>>();
         grid.vary("hidden", &self.hidden, |settings, widths| settings.hidden = Some(widths.0))?;
+        grid.vary("nodes", &self.nodes, |settings, kinds| settings.nodes = kinds.0)?;
+        grid.vary("wiring", &self.wiring, |settings, value| settings.wiring = value)?;
         grid.vary("activation", &self.activation, |settings, value| settings.activation = value)?;
         grid.vary("output-activation", &self.output_activation, |settings, value| {
             settings.output_activation = value

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use leastnet::{FileBatch, Model, Result, Table};
 use serde_json::json;
 
-use super::{check_outputs, load, report_score, write_outputs};
+use super::{check_outputs, check_testbench, load, report_score, write_outputs};
 use crate::args::{Common, SourceArgs, misuse};
 use crate::console::{Report, aside, count, counted, figure, labelled};
 
@@ -24,7 +24,7 @@ pub fn predict(model: &Path, table: Table, inputs: &[String], common: &Common) -
         let [low, high] = column.range.map(figure);
         aside(&labelled(
             "Note",
-            &format!("`{}` is outside the trained range, {low} to {high}, in {}", column.name, of_all(rows)),
+            &format!("`{}` is outside the model's range, {low} to {high}, in {}", column.name, of_all(rows)),
         ));
     }
     Ok(())
@@ -40,10 +40,11 @@ pub fn eval(model: &Path, source: &SourceArgs, common: &Common) -> Result<Report
     Ok(report)
 }
 
-pub fn export(model: &Path, outputs: &[PathBuf]) -> Result<Report> {
+pub fn export(model: &Path, outputs: &[PathBuf], testbench: bool) -> Result<Report> {
+    check_testbench(testbench, outputs)?;
     check_outputs(outputs, None)?;
     let names: Vec<_> = outputs.iter().map(|path| path.to_string_lossy()).collect();
     let mut report = Report { json: json!({ "written": names }), ..Report::default() };
-    write_outputs(&Model::load(model)?, outputs, FileBatch::default(), &mut report)?;
+    write_outputs(&Model::load(model)?, outputs, testbench, FileBatch::default(), &mut report)?;
     Ok(report)
 }

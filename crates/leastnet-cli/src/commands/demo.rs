@@ -88,8 +88,9 @@ fn xor(samples: &Samples, trained: &Trained, report: &mut Report) -> Result<()> 
 fn sine(samples: &Samples, trained: &Trained, outer: &str, report: &mut Report) -> Result<()> {
     let model = &trained.model;
     // The scaling is folded into the four parameters, so that the equation is in x and y themselves.
-    let (x, y, parameter) =
-        (&model.inputs()[0], &model.outputs()[0], |at: usize| f64::from(model.parameters()[at]));
+    let (x, y, parameter) = (&model.inputs()[0], &model.outputs()[0], |at: usize| {
+        model.net().map_or(0.0, |net| f64::from(net.parameters()[at]))
+    });
     let (w1, w2) = (parameter(1) / x.scale, parameter(3) * y.scale);
     let (b1, b2) = (parameter(0) - w1 * x.offset, y.offset + parameter(2) * y.scale);
     report.paragraph(

@@ -6,6 +6,7 @@ use leastnet::{Column, ColumnSummary, Format, Model, Result, Table, TableColumn}
 use serde_json::json;
 
 use super::describe_net;
+use super::fit::{code_json, report_code};
 use crate::args::TableArgs;
 use crate::console::{Report, count, counted, figure, table};
 
@@ -17,15 +18,22 @@ pub fn run(file: &Path, options: &TableArgs) -> Result<Report> {
 }
 
 fn of_model(model: &Model) -> Report {
-    let json = json!({
-        "shape": model.shape().to_string(),
-        "parameters": model.shape().parameters(),
-        "inputs": model.inputs(),
-        "outputs": model.outputs(),
-        "training": model.training(),
-    });
-    let mut report = Report { json, ..Report::default() };
-    report.line("Net", describe_net(model));
+    let mut report = Report::default();
+    if let Some(net) = model.net() {
+        report.json = json!({"shape": net.shape().to_string(), "parameters": net.shape().parameters(), "training": model.training()});
+        report.line("Net", describe_net(model));
+    }
+    if let Some(code) = model.code() {
+        report.json = code_json(model);
+        report.json["cost_items"] = json!(code.cost_items());
+        report_code(&mut report, model, None);
+        code.command().inspect(|command| report.line("Command", command));
+        report.line("Seed", code.seed().to_string());
+        for claim in code.claims().iter().filter(|claim| !claim.equations.is_empty()) {
+            report.paragraph(format!("Before rounding:\n  {}", claim.equations.join("\n  ")));
+        }
+    }
+    (report.json["inputs"], report.json["outputs"]) = (json!(model.inputs()), json!(model.outputs()));
     if let Some(training) = model.training() {
         report.line("Training", format!("{}; {}", training.recipe, counted(training.restarts, "restart")));
         report.line(

@@ -2,6 +2,7 @@
 
 mod apply;
 mod demo;
+mod fit;
 mod inspect;
 mod sweep;
 mod train;
@@ -9,31 +10,44 @@ mod train;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use leastnet::{FileBatch, Format, Model, Recipe, Samples, Score, Settings, function_name};
+use leastnet::{Code, FileBatch, Format, Model, Recipe, Samples, Score, Settings, Wiring, function_name};
 
 use crate::args::{Command, Common, SourceArgs, misuse};
 use crate::console::{Report, aside, counted, figure, labelled};
 
-pub fn run(command: Command, common: &Common) -> anyhow::Result<()> {
+/// Returns false if an error budget was not met.
+pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
     if let Some(threads) = common.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
     let report = match command {
+        Command::Fit(args) => fit::run(&args, common)?,
+        Command::Verify { model, effort } => fit::verify(&model, effort, common)?,
         Command::Train(args) => train::run(&args, common)?,
         Command::Sweep(args) => sweep::run(&args, common)?,
         Command::Predict { model, file, inputs, table } => {
-            return Ok(apply::predict(&model, table.open(&file)?, &inputs, common)?);
+            apply::predict(&model, table.open(&file)?, &inputs, common)?;
+            return Ok(true);
         }
         Command::Eval { model, source } => apply::eval(&model, &source, common)?,
-        Command::Export { model, output } => apply::export(&model, &output)?,
+        Command::Export { model, output, testbench } => apply::export(&model, &output, testbench)?,
         Command::Inspect { file, table } => inspect::run(&file, &table)?,
         Command::Demo { experiment } => demo::run(experiment, common)?,
     };
-    Ok(report.print(common.json)?)
+    report.print(common.json)?;
+    Ok(!report.is_unmet)
+}
+
+/// The samples for any command but `fit`.
+fn load(source: &SourceArgs, model: Option<&Model>) -> leastnet::Result<Samples> {
+    if source.file.is_some() && !source.integer.is_empty() {
+        return Err(misuse("integer", "for a table's columns, it matters only to `fit`"));
+    }
+    read(source, model)
 }
 
 /// Loads the source, and says at once how it was read.
-fn load(source: &SourceArgs, model: Option<&Model>) -> leastnet::Result<Samples> {
+fn read(source: &SourceArgs, model: Option<&Model>) -> leastnet::Result<Samples> {
     let (samples, reading) = source.load(model)?;
     aside(&labelled("Read", &format!("{} from {reading}", counted(samples.len(), "row"))));
     aside(&labelled(
@@ -55,6 +69,11 @@ fn check_outputs(paths: &[PathBuf], source: Option<&Path>) -> leastnet::Result<(
     paths.iter().try_for_each(|path| Format::check(path).and_then(|()| check_distinct(path, source)))
 }
 
+fn check_testbench(is_wanted: bool, paths: &[PathBuf]) -> leastnet::Result<()> {
+    let has_c = paths.iter().any(|path| matches!(Format::of(path), Ok(Format::C)));
+    if is_wanted && !has_c { Err(misuse("testbench", "it tests C code; add -o NAME.c")) } else { Ok(()) }
+}
+
 fn check_distinct(path: &Path, source: Option<&Path>) -> leastnet::Result<()> {
     match (fs::canonicalize(path), source.map(fs::canonicalize)) {
         (Ok(a), Some(Ok(b))) if a == b => {
@@ -68,23 +87,35 @@ fn check_distinct(path: &Path, source: Option<&Path>) -> leastnet::Result<()> {
 fn write_outputs(
     model: &Model,
     paths: &[PathBuf],
+    testbench: bool,
     mut batch: FileBatch,
     report: &mut Report,
 ) -> leastnet::Result<()> {
+    let functions = |path: &Path| match function_name(path) {
+        name if model.code().is_some_and(Code::is_integer) => {
+            format!("the functions {name} and {name}_fixed")
+        }
+        name => format!("the function {name}"),
+    };
     let mut failure = Ok(());
     let mut written = Vec::new();
     for path in paths {
         match (model.stage(path, &mut batch), Format::of(path)?) {
             (Err(error @ leastnet::Error::Export { .. }), _) => failure = Err(error),
             (Err(error), _) => return Err(error),
-            (Ok(()), Format::C) => written.push(format!(
-                "{} and its header, with the function {}",
-                path.display(),
-                function_name(path)
-            )),
-            (Ok(()), Format::Rust) => {
-                written.push(format!("{}, with the function {}", path.display(), function_name(path)))
+            (Ok(()), Format::C) => {
+                written.push(format!("{} and its header, with {}", path.display(), functions(path)));
+                if testbench {
+                    written.push(format!(
+                        "{}, which prints PASS or FAIL",
+                        model.stage_testbench(path, &mut batch)?.display()
+                    ));
+                }
             }
+            (Ok(()), Format::Json) if model.code().is_some_and(Code::holds_rows) => {
+                written.push(format!("{}, which holds rows of the source for `verify`", path.display()))
+            }
+            (Ok(()), Format::Rust) => written.push(format!("{}, with {}", path.display(), functions(path))),
             (Ok(()), _) => written.push(path.display().to_string()),
         }
     }
@@ -111,11 +142,16 @@ fn report_score(report: &mut Report, label: &str, score: &Score, model: &Model, 
 
 /// Such as "2-8-1 tanh, linear output, 33 parameters".
 fn describe_net(model: &Model) -> String {
-    let activations = model.training().map_or(String::new(), |training| match &training.recipe {
-        Recipe { hidden, output_activation, .. } if hidden.is_empty() => format!(" {output_activation}"),
-        Recipe { activation, output_activation, .. } => format!(" {activation}, {output_activation} output"),
-    });
-    format!("{}{activations}, {}", model.shape(), counted(model.shape().parameters(), "parameter"))
+    let Some((shape, (last, hidden))) =
+        model.net().and_then(|net| Some((net.shape(), net.shape().layers().split_last()?)))
+    else {
+        return String::new();
+    };
+    let mut kinds: Vec<String> = hidden.iter().map(|layer| layer.node().to_string()).collect();
+    kinds.dedup();
+    kinds.push(format!("{}{}", last.node(), if hidden.is_empty() { "" } else { " output" }));
+    let wiring = if shape.wiring() == Wiring::Cascade { " cascade of" } else { "" };
+    format!("{shape}{wiring} {}, {}", kinds.join(", "), counted(shape.parameters(), "parameter"))
 }
 
 /// Says which of the options given have no effect with this optimiser.

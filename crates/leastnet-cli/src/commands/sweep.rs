@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use leastnet::{End, Error, FileBatch, Group, Result, Spread, Sweep};
+use leastnet::{End, Error, FileBatch, Group, NodeKind, Result, Spread, Sweep};
 use serde_json::{Map, Value, json};
 
 use super::{check_distinct, check_outputs, describe_net, load, note_unused, write_outputs};
@@ -43,7 +43,7 @@ pub fn run(args: &SweepArgs, common: &Common) -> Result<Report> {
         report.line("Wrote", path.display().to_string());
     }
     match &sweep.best {
-        Some(best) => write_outputs(best, &args.output, batch, &mut report)?,
+        Some(best) => write_outputs(best, &args.output, false, batch, &mut report)?,
         None if args.output.is_empty() => batch.commit()?,
         None => {
             batch.commit()?;
@@ -102,8 +102,19 @@ fn spell(value: &Value) -> String {
 }
 
 fn write_text(sweep: &Sweep, options: &[Options], report: &mut Report) {
-    let varies =
-        |key: &&String| *key != "patience" && options.iter().any(|other| other[*key] != options[0][*key]);
+    let varies = |key: &&String| match key.as_str() {
+        "patience" => false,
+        "nodes"
+            if sweep
+                .groups
+                .iter()
+                .flat_map(|group| &group.recipe.nodes)
+                .all(|kind| *kind == NodeKind::Dense) =>
+        {
+            false
+        }
+        key => options.iter().any(|other| other[key] != options[0][key]),
+    };
     let varied: Vec<&String> = options[0].keys().filter(varies).collect();
     let any = |test: fn(&Group) -> bool| sweep.groups.iter().any(test);
     let (thresholds, holdouts) =

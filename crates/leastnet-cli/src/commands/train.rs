@@ -43,7 +43,7 @@ pub fn run(args: &TrainArgs, common: &Common) -> Result<Report> {
         report_score(&mut report, "Holdout", holdout, model, remark);
     }
     report_score(&mut report, "Train", &trained.train, model, "");
-    write_outputs(model, &args.output, FileBatch::default(), &mut report)?;
+    write_outputs(model, &args.output, false, FileBatch::default(), &mut report)?;
     if args.output.is_empty() {
         report.line("Note", "nothing was saved; add -o model.json, or -o model.c");
     }
@@ -59,8 +59,8 @@ pub fn to_json(samples: &Samples, trained: &Trained) -> Value {
         "rows_skipped": samples.skipped(),
         "inputs": samples.input_names(),
         "targets": samples.target_names(),
-        "shape": trained.model.shape().to_string(),
-        "parameters": trained.model.shape().parameters(),
+        "shape": trained.shape.to_string(),
+        "parameters": trained.shape.parameters(),
         "epochs": trained.epochs,
         "end": trained.end.to_string(),
         "train": trained.train,
@@ -83,7 +83,7 @@ pub fn history_table(trained: &Trained) -> String {
 
 fn trials_table(trained: &Trained) -> String {
     let row = |trial: &leastnet::Trial| {
-        let mark = if trial.shape == *trained.model.shape() { " *" } else { "" };
+        let mark = if trial.shape == trained.shape { " *" } else { "" };
         let errors = [Some(trial.outcome.loss), trial.outcome.holdout_loss]
             .into_iter()
             .flatten()

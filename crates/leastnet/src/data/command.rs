@@ -12,7 +12,10 @@ use crate::{Error, Result};
 /// A header in its output names the targets.
 pub fn run_command(program: &str, inputs: &[Input], count: Option<usize>) -> Result<Samples> {
     check_names(inputs)?;
-    let points = spread_points(inputs, count)?;
+    run_command_at(program, inputs, &spread_points(inputs, count)?)
+}
+
+pub(crate) fn run_command_at(program: &str, inputs: &[Input], points: &[f64]) -> Result<Samples> {
     let failed = |problem: String| Error::Command { program: program.to_owned(), problem };
     let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
     let spawned =
@@ -23,9 +26,9 @@ pub fn run_command(program: &str, inputs: &[Input], count: Option<usize>) -> Res
     };
     let answers = std::thread::scope(|scope| {
         // A program that stops reading early shows up below, as too few rows.
-        scope.spawn(|| write_points(stdin, &points, inputs.len()).ok());
+        scope.spawn(|| write_points(stdin, points, inputs.len()).ok());
         let table = Table::from_reader("the program's output", stdout, &TableOptions::default())?;
-        read_answers(table, inputs, &points, failed)
+        read_answers(table, inputs, points, failed)
     });
     let status = child.wait().map_err(|cause| failed(format!("could not be waited for: {cause}")))?;
     // If its output was refused, the closed pipe may be what ended it.

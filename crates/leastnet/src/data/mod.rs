@@ -7,8 +7,11 @@ mod samples;
 mod table;
 
 pub use command::run_command;
+pub(crate) use command::run_command_at;
 pub use formula::Formula;
+pub(crate) use formula::{Binary, Interval, Number, Step, Unary};
 pub use input::Input;
+pub(crate) use input::describe_point;
 pub(crate) use samples::Origin;
 pub use samples::Samples;
 pub use table::{ColumnSummary, Kind, Selection, Separator, Table, TableColumn, TableOptions};

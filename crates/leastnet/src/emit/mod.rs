@@ -1,16 +1,19 @@
 //! Writing models as files: JSON, C, Rust and ONNX.
 
-mod c;
-mod float;
+mod code;
+mod common;
 mod names;
-mod onnx;
-mod rust;
+mod net;
+mod testbench;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use float::FloatNet;
+use code::Listing;
+use common::header_name;
 pub use names::{csv_text, function_name};
+use net::FloatNet;
 
+use crate::model::Body;
 use crate::{Error, FileBatch, Model, Result};
 
 /// What a model can be written as.
@@ -42,7 +45,7 @@ impl Format {
     /// Fails now if an export to `path` could not be written later.
     pub fn check(path: &Path) -> Result<()> {
         if Self::of(path)? == Self::C {
-            c::header_name(path)?;
+            header_name(path)?;
             FileBatch::check(&path.with_extension("h"))?;
         }
         FileBatch::check(path)
@@ -63,16 +66,42 @@ impl Model {
 
     /// As [`export`](Self::export), but as part of a batch of files.
     pub fn stage(&self, path: &Path, batch: &mut FileBatch) -> Result<()> {
-        let net = || FloatNet::new(self, function_name(path)).map_err(|problem| refusal(path, problem));
-        match Format::of(path)? {
-            Format::Json => batch.add(path, |to| self.write_json(to)),
-            Format::C => {
-                let (net, header) = (net()?, c::header_name(path)?);
-                batch.add(&path.with_extension("h"), |to| c::write_header(&net, to))?;
-                batch.add(path, |to| c::write_source(&net, &header, to))
+        let (format, name) = (Format::of(path)?, function_name(path));
+        let float_net =
+            |net| FloatNet::new(self, net, name.clone()).map_err(|problem| refusal(path, problem));
+        match (format, &self.body) {
+            (Format::Json, _) => batch.add(path, |to| self.write_json(to)),
+            (Format::C, Body::Net(net)) => {
+                let (net, header) = (float_net(net)?, header_name(path)?);
+                batch.add(&path.with_extension("h"), |to| net::c::write_header(&net, to))?;
+                batch.add(path, |to| net::c::write_source(&net, &header, to))
             }
-            Format::Rust => net().and_then(|net| batch.add(path, |to| rust::write(&net, to))),
-            Format::Onnx => net().and_then(|net| batch.add(path, |to| to.write_all(&onnx::encode(&net)))),
+            (Format::C, Body::Code(code)) => {
+                let (listing, header) = (Listing::new(self, code, name), header_name(path)?);
+                batch.add(&path.with_extension("h"), |to| code::c::write_header(&listing, to))?;
+                batch.add(path, |to| code::c::write_source(&listing, &header, to))
+            }
+            (Format::Rust, Body::Net(net)) => {
+                float_net(net).and_then(|net| batch.add(path, |to| net::rust::write(&net, to)))
+            }
+            (Format::Rust, Body::Code(code)) => {
+                batch.add(path, |to| code::rust::write(&Listing::new(self, code, name), to))
+            }
+            (Format::Onnx, Body::Net(net)) => {
+                float_net(net).and_then(|net| batch.add(path, |to| to.write_all(&net::onnx::encode(&net))))
+            }
+            (Format::Onnx, Body::Code(_)) => {
+                Err(refusal(path, "ONNX is for trained nets; write fitted code as .c or .rs".into()))
+            }
         }
+    }
+
+    /// Stages a self-test for the C export at `path`, and returns its path: `dew_test.c` for `dew.c`.
+    pub fn stage_testbench(&self, path: &Path, batch: &mut FileBatch) -> Result<PathBuf> {
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push("_test.c");
+        let (bench, header) = (path.with_file_name(name), header_name(path)?);
+        batch.add(&bench, |to| testbench::write(self, &function_name(path), &header, to))?;
+        Ok(bench)
     }
 }

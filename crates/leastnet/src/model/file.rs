@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Model, Training};
+use super::{Body, Code, Model, Net, Training};
 use crate::data::Origin;
-use crate::{Activation, Column, Error, Layer, Node, Result, Shape};
+use crate::{Activation, Column, Error, Layer, NodeKind, Result, Shape, Wiring};
 
 const FORMAT: &str = "leastnet";
 const VERSION: u32 = 1;
@@ -32,23 +32,26 @@ struct Stored {
     table: Option<Origin>,
     #[serde(skip_serializing_if = "Option::is_none")]
     training: Option<Training>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wiring: Option<Wiring>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     layers: Vec<StoredLayer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fit: Option<Code>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredLayer {
-    node: StoredNode,
-    activation: Activation,
+    node: NodeKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    activation: Option<Activation>,
     biases: Vec<f32>,
-    /// A list for each node.
+    /// A list for each sum.
     weights: Vec<Vec<f32>>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum StoredNode {
-    Dense,
+    /// A list for each node.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    own: Vec<Vec<f32>>,
 }
 
 impl Model {
@@ -75,64 +78,122 @@ impl Model {
                 ));
             }
         }
-        let Stored { inputs, outputs, table, training, layers, .. } =
-            serde_json::from_slice(text).map_err(damaged)?;
-        let nodes = layers.iter().map(|layer| (layer.biases.len(), Node::Dense(layer.activation)));
-        let shape = Shape::chain(inputs.len(), nodes)
-            .map_err(|_| "a layer is empty, or the net is too large".to_owned())?;
-        let mut weights = Vec::with_capacity(shape.parameters());
-        for (at, (stored, layer)) in layers.iter().zip(shape.layers()).enumerate() {
-            if stored.weights.len() != layer.width()
-                || stored.weights.iter().any(|node| node.len() != layer.fan_in())
-            {
-                return Err(format!(
-                    "layer {} should have {} lists of {} weights",
-                    at + 1,
-                    layer.width(),
-                    layer.fan_in()
-                ));
+        serde_json::from_slice::<Stored>(text).map_err(damaged)?.try_into()
+    }
+
+    pub(crate) fn write_json(&self, to: &mut dyn Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut *to, &Stored::from(self))?;
+        writeln!(to)
+    }
+}
+
+impl Serialize for Model {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Stored::from(self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Model {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Stored::deserialize(deserializer)?.try_into().map_err(serde::de::Error::custom)
+    }
+}
+
+impl TryFrom<Stored> for Model {
+    type Error = String;
+
+    fn try_from(
+        Stored { inputs, outputs, table, training, wiring, layers, fit, .. }: Stored,
+    ) -> Result<Self, String> {
+        let (body, writes) = match fit {
+            Some(_) if !layers.is_empty() => return Err("it has both layers and a fit".into()),
+            Some(code) => {
+                code.check(&inputs, &outputs)?;
+                (Body::Code(code), outputs.len())
             }
-            weights.extend(&stored.biases);
-            weights.extend(
-                (0..layer.fan_in()).flat_map(|read| stored.weights.iter().map(move |node| node[read])),
-            );
-        }
+            None => {
+                let net = read_layers(inputs.len(), &layers, wiring.unwrap_or_default(), training)?;
+                let writes = net.shape.outputs();
+                (Body::Net(net), writes)
+            }
+        };
         let fits_table = |origin: &Origin| {
             origin.positions.len() == inputs.len() + outputs.len()
                 && origin.positions.iter().all(|&at| at < origin.columns)
         };
-        if shape.outputs() != outputs.len() || !table.as_ref().is_none_or(fits_table) {
+        if writes != outputs.len() || !table.as_ref().is_none_or(fits_table) {
             return Err("its lists of columns do not match its layers".into());
         }
-        if !weights.iter().all(|weight: &f32| weight.is_finite()) {
-            return Err("a weight is beyond the range of f32".into());
-        }
-        Ok(Self { inputs, outputs, origin: table, shape, weights, training })
+        Ok(Self { inputs, outputs, origin: table, body })
     }
+}
 
-    pub(crate) fn write_json(&self, to: &mut dyn Write) -> io::Result<()> {
-        let store = |layer: &Layer| {
-            let Node::Dense(activation) = layer.node;
-            let weights =
-                (0..layer.width()).map(|node| layer.column(&self.weights, node).skip(1).collect()).collect();
-            StoredLayer {
-                node: StoredNode::Dense,
-                activation,
-                biases: self.weights[layer.biases()].to_vec(),
-                weights,
+fn read_layers(
+    inputs: usize,
+    layers: &[StoredLayer],
+    wiring: Wiring,
+    training: Option<Training>,
+) -> Result<Net, String> {
+    let nodes = layers
+        .iter()
+        .map(|layer| (layer.biases.len(), layer.node.with(layer.activation.unwrap_or(Activation::Linear))));
+    let shape = Shape::new(inputs, nodes.map(|(sums, node)| (sums / node.sums(), node)), wiring)
+        .map_err(|_| "a layer is empty, or the net is too large".to_owned())?;
+    let mut weights = Vec::with_capacity(shape.parameters());
+    for (at, (stored, layer)) in layers.iter().zip(shape.layers()).enumerate() {
+        if stored.activation != layer.node.activation() || stored.biases.len() != layer.sums.width() {
+            return Err(format!(
+                "the activation or the biases of layer {} do not suit its kind of node",
+                at + 1
+            ));
+        }
+        weights.extend(&stored.biases);
+        let own = layer.node.own_parameters();
+        for (lists, count, length) in [
+            (&stored.weights, layer.sums.width(), layer.fan_in()),
+            (&stored.own, layer.width() * own.min(1), own),
+        ] {
+            if lists.len() != count || lists.iter().any(|list| list.len() != length) {
+                return Err(format!("layer {} should have {count} lists of {length} weights", at + 1));
             }
+            weights.extend((0..length).flat_map(|place| lists.iter().map(move |list| list[place])));
+        }
+    }
+    if !weights.iter().all(|weight: &f32| weight.is_finite()) {
+        return Err("a weight is beyond the range of f32".into());
+    }
+    Ok(Net { shape, weights, training })
+}
+
+impl From<&Model> for Stored {
+    fn from(model: &Model) -> Self {
+        let store = |net: &Net, layer: &Layer| StoredLayer {
+            node: layer.node.kind(),
+            activation: layer.node.activation(),
+            biases: net.weights[layer.sums.biases()].to_vec(),
+            weights: (0..layer.sums.width())
+                .map(|sum| layer.sums.column(&net.weights, sum).skip(1).collect())
+                .collect(),
+            own: (0..layer.width())
+                .map(|node| layer.own_of(&net.weights, node).collect())
+                .filter(|own: &Vec<f32>| !own.is_empty())
+                .collect(),
         };
-        let stored = Stored {
+        Self {
             format: FORMAT.into(),
             version: VERSION,
-            inputs: self.inputs.clone(),
-            outputs: self.outputs.clone(),
-            table: self.origin.clone(),
-            training: self.training.clone(),
-            layers: self.shape.layers().iter().map(store).collect(),
-        };
-        serde_json::to_writer_pretty(&mut *to, &stored)?;
-        writeln!(to)
+            inputs: model.inputs.clone(),
+            outputs: model.outputs.clone(),
+            table: model.origin.clone(),
+            training: model.training().cloned(),
+            wiring: model.net().map(|net| net.shape.wiring()),
+            layers: model
+                .net()
+                .into_iter()
+                .flat_map(|net| net.shape.layers().iter().map(|layer| store(net, layer)))
+                .collect(),
+            fit: model.code().cloned(),
+        }
     }
 }
 
@@ -154,10 +215,10 @@ mod tests {
             name in "\\PC*",
             cut: prop::sample::Index,
         ) {
-            let column = Column { name, range: [-scale, scale], offset: scale / 3.0, scale };
+            let column = Column { name, range: [-scale, scale], offset: scale / 3.0, scale, integer: false };
             let weights = numbers.iter().copied().cycle().take(shape.parameters()).collect();
             let (inputs, outputs) = (vec![column.clone(); shape.inputs()], vec![column; shape.outputs()]);
-            let model = Model { inputs, outputs, origin: None, shape, weights, training: None };
+            let model = Model { inputs, outputs, origin: None, body: Body::Net(Net { shape, weights, training: None }) };
             let mut text = Vec::new();
             model.write_json(&mut text).unwrap();
             prop_assert_eq!(Model::from_json(&text).unwrap(), model);

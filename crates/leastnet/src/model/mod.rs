@@ -1,10 +1,13 @@
-//! A trained net with its columns: what users save, load, score and export.
+//! A trained net or fitted code, with its columns: what users save, load, score and export.
 
+mod code;
 mod columns;
 mod file;
 mod predict;
 mod score;
 
+pub(crate) use code::Reference;
+pub use code::{Budget, Claim, Code, Method};
 pub use predict::{Predicted, Predictor};
 pub use score::Score;
 use serde::{Deserialize, Serialize};
@@ -12,12 +15,24 @@ use serde::{Deserialize, Serialize};
 use crate::data::Origin;
 use crate::{Column, Recipe, Shape};
 
-/// A trained net that takes and returns values in the user's units.
+/// A trained net or fitted code. It takes and returns values in the user's units.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     pub(crate) inputs: Vec<Column>,
     pub(crate) outputs: Vec<Column>,
     pub(crate) origin: Option<Origin>,
+    pub(crate) body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Body {
+    Net(Net),
+    Code(Code),
+}
+
+/// The layers and weights of a trained model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Net {
     pub(crate) shape: Shape,
     pub(crate) weights: Vec<f32>,
     pub(crate) training: Option<Training>,
@@ -50,20 +65,33 @@ impl Model {
         &self.outputs
     }
 
+    /// Its net, if it was trained.
+    pub fn net(&self) -> Option<&Net> {
+        if let Body::Net(net) = &self.body { Some(net) } else { None }
+    }
+
+    /// Its code, if it was fitted to a budget.
+    pub fn code(&self) -> Option<&Code> {
+        if let Body::Code(code) = &self.body { Some(code) } else { None }
+    }
+
+    /// How it was trained, if it is a net and that is known.
+    pub fn training(&self) -> Option<&Training> {
+        self.net()?.training.as_ref()
+    }
+}
+
+impl Net {
     /// Its layers.
     pub fn shape(&self) -> &Shape {
         &self.shape
     }
 
-    /// Layer after layer: the biases, and then for each value read, its weight into each node.
+    /// Layer after layer: the biases, and then for each value read, its weight into each sum, and
+    /// then the nodes' own parameters.
     ///
     /// They apply to scaled values, as [`Column`] describes.
     pub fn parameters(&self) -> &[f32] {
         &self.weights
-    }
-
-    /// How it was trained, if that is known.
-    pub fn training(&self) -> Option<&Training> {
-        self.training.as_ref()
     }
 }

@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use super::Model;
+use super::{Body, Code, Model, Net};
 use crate::emit::csv_text;
+use crate::fixed::Simulator;
 use crate::net::Tile;
 use crate::simd::matmul::SHARED;
 use crate::simd::{WIDEST, dispatch};
@@ -16,7 +17,12 @@ const ROWS_PER_BLOCK: usize = 1024;
 pub struct Predictor<'a> {
     model: &'a Model,
     simd: Simd,
-    tile: Tile,
+    runner: Runner<'a>,
+}
+
+enum Runner<'a> {
+    Net(&'a Net, Tile),
+    Code(Simulator<'a>),
 }
 
 /// What [`Model::predict_table`] met.
@@ -33,7 +39,11 @@ pub struct Predicted {
 impl<'a> Predictor<'a> {
     /// Every instruction set gives the same results.
     pub fn new(model: &'a Model, simd: Simd) -> Self {
-        Self { model, simd, tile: Tile::new(&model.shape, Tile::rows_for(&model.shape)) }
+        let runner = match &model.body {
+            Body::Net(net) => Runner::Net(net, Tile::new(&net.shape, Tile::rows_for(&net.shape))),
+            Body::Code(code) => Runner::Code(Simulator::new(&code.program, simd)),
+        };
+        Self { model, simd, runner }
     }
 
     /// Fills `outputs` from `inputs`. Both hold row after row.
@@ -51,17 +61,23 @@ impl<'a> Predictor<'a> {
 
     /// Rows of `inputs` start `pitch` apart.
     pub(crate) fn run(&mut self, inputs: &[f64], pitch: usize, outputs: &mut [f64]) {
-        let (Model { shape, weights, .. }, stride) = (self.model, self.tile.stride);
+        let (Net { shape, weights, .. }, tile) = match &mut self.runner {
+            Runner::Net(net, tile) => (*net, tile),
+            Runner::Code(simulator) => {
+                return simulator.apply([&self.model.inputs, &self.model.outputs], inputs, pitch, outputs);
+            }
+        };
+        let stride = tile.stride;
         let blocks = inputs.chunks(stride * pitch).zip(outputs.chunks_mut(stride * shape.outputs()));
         dispatch!(self.simd, isa => for (inputs, outputs) in blocks {
-            for (at, (line, column)) in self.tile.inputs_mut(shape).chunks_exact_mut(stride).zip(&self.model.inputs).enumerate() {
+            for (at, (line, column)) in tile.inputs_mut(shape).chunks_exact_mut(stride).zip(&self.model.inputs).enumerate() {
                 let gain = column.gain();
                 for (slot, row) in line.iter_mut().zip(inputs.chunks_exact(pitch)) {
                     *slot = ((row[at] - column.offset) * gain) as f32;
                 }
             }
-            self.tile.forward::<_, SHARED>(isa, shape, weights, (inputs.len() / pitch).next_multiple_of(WIDEST));
-            for (at, (line, column)) in self.tile.outputs(shape).chunks_exact(stride).zip(&self.model.outputs).enumerate() {
+            tile.forward::<_, SHARED>(isa, shape, weights, (inputs.len() / pitch).next_multiple_of(WIDEST));
+            for (at, (line, column)) in tile.outputs(shape).chunks_exact(stride).zip(&self.model.outputs).enumerate() {
                 for (row, &value) in outputs.chunks_exact_mut(shape.outputs()).zip(line) {
                     row[at] = column.offset + column.scale * f64::from(value);
                 }
@@ -99,6 +115,7 @@ impl Model {
         let (mut block, mut outputs) =
             (vec![0.0; ROWS_PER_BLOCK * columns.len()], vec![0.0; ROWS_PER_BLOCK * self.outputs.len()]);
         let (mut digits, mut more) = (zmij::Buffer::new(), Ok(true));
+        let negligible = if self.code().is_some_and(Code::is_integer) { 0.01 } else { 2e-7 };
         while matches!(more, Ok(true)) {
             let mut rows = 0;
             for row in block.chunks_exact_mut(columns.len()) {
@@ -111,10 +128,16 @@ impl Model {
             }
             let outputs = &mut outputs[..rows * self.outputs.len()];
             predictor.run(&block[..rows * columns.len()], columns.len(), outputs);
-            for row in outputs.chunks_exact(self.outputs.len()) {
+            for (inputs, row) in
+                block.chunks_exact(columns.len()).zip(outputs.chunks_exact_mut(self.outputs.len()))
+            {
+                // Fitted code would clamp a missing input into its range.
+                if inputs.iter().any(|value| value.is_nan()) {
+                    row.fill(f64::NAN);
+                }
                 for (&value, column) in row.iter().zip(&self.outputs) {
                     // The net computes in f32, so more digits mean something only beside a large offset.
-                    let short = (f64::from(value as f32) - value).abs() <= 2e-7 * column.scale;
+                    let short = (f64::from(value as f32) - value).abs() <= negligible * column.scale;
                     to.write_field(if short { digits.format(value as f32) } else { digits.format(value) })
                         .map_err(failed)?;
                 }

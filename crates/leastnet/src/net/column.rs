@@ -3,17 +3,20 @@
 use serde::{Deserialize, Serialize};
 
 /// One input or output of a model. A value in the user's units is `offset + scale * v` for the net's `v`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Column {
     /// The name in the source.
     pub name: String,
-    /// The least and greatest value seen in training.
+    /// The least and greatest value seen in training, or the range that code was fitted over.
     pub range: [f64; 2],
     /// The value that the net sees as 0.
     pub offset: f64,
     /// The user's units per unit of the net. It is 0 for a column that was constant, which the net ignores.
     pub scale: f64,
+    /// Whether it takes whole numbers only.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub integer: bool,
 }
 
 /// How a column's values are mapped for training.
@@ -47,7 +50,7 @@ impl Column {
         // Exports hold the offset in f32. Rounding it here, where that is harmless, keeps them exact.
         let rounded = f64::from(offset as f32);
         let offset = if (rounded - offset).abs() <= 0.01 * scale { rounded } else { offset };
-        Self { name: name.to_owned(), range: [least, most], offset, scale }
+        Self { name: name.to_owned(), range: [least, most], offset, scale, integer: false }
     }
 
     /// The net's units per unit of the user's.

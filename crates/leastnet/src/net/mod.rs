@@ -2,6 +2,7 @@
 
 mod activation;
 mod column;
+mod node;
 mod shape;
 mod tile;
 
@@ -9,5 +10,7 @@ pub use activation::Activation;
 pub(crate) use activation::with_constant;
 pub use column::Column;
 pub(crate) use column::Scaling;
-pub use shape::{Layer, MOST_PARAMETERS, Node, Shape};
+pub use node::{Node, NodeKind};
+pub(crate) use shape::Matrix;
+pub use shape::{Layer, MOST_PARAMETERS, Shape, Wiring};
 pub(crate) use tile::Tile;

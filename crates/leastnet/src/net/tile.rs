@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Layer, Node, Shape, with_constant};
+use super::{Activation, Layer, Node, Shape, with_constant};
 use crate::simd::matmul::{Product, Store, multiply, view};
 use crate::simd::{Buffer, Isa, Lanes, enter, zeros};
 
@@ -19,7 +19,7 @@ impl Tile {
     pub fn new(shape: &Shape, stride: usize) -> Self {
         let mut values = zeros(shape.values() * stride);
         for layer in shape.layers() {
-            values[layer.reads.start * stride..][..stride].fill(1.0);
+            values[layer.sums.reads.start * stride..][..stride].fill(1.0);
         }
         Self { values, stride }
     }
@@ -58,24 +58,49 @@ impl Tile {
     ) {
         let lanes = if SPLAT { 1 } else { I::F32::LEN };
         for layer in shape.layers() {
-            let (reads, writes) = (self.span(&layer.reads), self.span(&layer.writes));
-            let (earlier, sums) = self.values[..writes.end].split_at_mut(writes.start);
-            let product = Product {
-                size: [layer.width(), columns / I::F32::LEN, layer.reads.len()],
-                a: view(&weights[layer.weights.start * lanes..], lanes, layer.width() * lanes),
-                b: view(&earlier[reads], self.stride, I::F32::LEN),
-                c: view(&mut *sums, self.stride, I::F32::LEN),
-                store: Store::Set,
-            };
-            multiply::<I::F32, SPLAT>(isa, product);
-            activate(isa, layer, sums, self.stride, columns);
+            for matrix in layer.matrices() {
+                let (reads, writes) = (self.span(&matrix.reads), self.span(&matrix.writes));
+                let (earlier, sums) = self.values[..writes.end].split_at_mut(writes.start);
+                let product = Product {
+                    size: [matrix.width(), columns / I::F32::LEN, matrix.reads.len()],
+                    a: view(&weights[matrix.weights.start * lanes..], lanes, matrix.width() * lanes),
+                    b: view(&earlier[reads], self.stride, I::F32::LEN),
+                    c: view(sums, self.stride, I::F32::LEN),
+                    store: Store::Set,
+                };
+                multiply::<I::F32, SPLAT>(isa, product);
+            }
+            match (layer.node, self.span(&layer.writes)) {
+                (Node::Dense(activation), sums) => {
+                    activate(isa, activation, &mut self.values[sums], self.stride, columns)
+                }
+                _ => self.combine(isa, layer, columns),
+            }
         }
+    }
+
+    /// Each node's value from its parts, which lie a layer's width apart.
+    #[inline(never)]
+    fn combine<I: Isa>(&mut self, isa: I, layer: &Layer, columns: usize) {
+        let (stride, pitch) = (self.stride, layer.width() * self.stride);
+        let (values, parts) = self.values.split_at_mut(layer.sums.writes.start * stride);
+        enter!(
+            isa,
+            for node in 0..layer.width() {
+                for at in (node * stride..node * stride + columns).step_by(I::F32::LEN) {
+                    let value = layer.node.apply(
+                        #[inline(always)]
+                        |part| I::F32::load(isa, &parts[part * pitch + at..]),
+                    );
+                    value.store(&mut values[layer.writes.start * stride + at..]);
+                }
+            }
+        );
     }
 }
 
 #[inline(never)]
-fn activate<I: Isa>(isa: I, layer: &Layer, sums: &mut [f32], stride: usize, columns: usize) {
-    let Node::Dense(activation) = layer.node;
+fn activate<I: Isa>(isa: I, activation: Activation, sums: &mut [f32], stride: usize, columns: usize) {
     // A full tile is one long line.
     let (stride, columns) = if columns == stride { (sums.len(), sums.len()) } else { (stride, columns) };
     enter!(

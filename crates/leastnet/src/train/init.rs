@@ -11,9 +11,14 @@ pub(super) fn starting_weights(shape: &Shape, seed: u64, plain: bool, weights: &
         let gain = match layer.node {
             // Its slope at 0 is a quarter of tanh's.
             Node::Dense(Activation::Sigmoid) if layer != shape.last() => 3.0,
-            Node::Dense(_) => 1.0,
+            // Nothing bounds a product of products.
+            Node::Product => 0.6,
+            _ => 1.0,
         };
         let reach = if plain { 1.0 } else { gain * (6.0 / (layer.fan_in() + layer.width()) as f32).sqrt() };
-        weights[layer.weights.clone()].fill_with(|| reach * random.signed_unit());
+        weights[layer.sums.weights.clone()].fill_with(|| reach * random.signed_unit());
+        // A curve starts nearly straight.
+        let reach = if !plain && matches!(layer.node, Node::Curve(_)) { 0.3 } else { 1.0 };
+        weights[layer.own.weights.clone()].fill_with(|| reach * random.signed_unit());
     }
 }

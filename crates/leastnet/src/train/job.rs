@@ -39,8 +39,16 @@ pub(crate) struct Job<'a> {
 
 /// Whether runs of these two recipes can sit in lanes of the same vector.
 pub(crate) fn share_lanes(a: &Recipe, b: &Recipe) -> bool {
-    (&a.hidden, a.activation, a.output_activation, a.optimizer, a.batch, descent::is_online_descent(a))
-        == (&b.hidden, b.activation, b.output_activation, b.optimizer, b.batch, descent::is_online_descent(b))
+    (&a.nodes, a.wiring) == (&b.nodes, b.wiring)
+        && (&a.hidden, a.activation, a.output_activation, a.optimizer, a.batch, descent::is_online_descent(a))
+            == (
+                &b.hidden,
+                b.activation,
+                b.output_activation,
+                b.optimizer,
+                b.batch,
+                descent::is_online_descent(b),
+            )
 }
 
 /// How one run ended. Losses are mean squared errors, in the user's units, of the weights returned.

@@ -1,10 +1,11 @@
 //! Samples as the engine sees them: scaled, in f32, shuffled once and split.
 
 use super::settings::Extent;
+use crate::model::Body;
 use crate::net::Scaling;
 use crate::random::{Purpose, Random};
 use crate::simd::WIDEST;
-use crate::{Activation, Column, Model, Recipe, Samples, Shape, Training};
+use crate::{Activation, Column, Model, Net, Recipe, Samples, Shape, Training};
 
 /// With fewer rows, noise cannot be told from signal.
 const ROWS_FOR_NOISE: usize = 10;
@@ -101,7 +102,12 @@ impl Problem {
 
     pub fn model(&self, samples: &Samples, shape: Shape, weights: Vec<f32>, training: Training) -> Model {
         let (inputs, outputs) = (self.inputs.clone(), self.outputs.clone());
-        Model { inputs, outputs, origin: samples.origin.clone(), shape, weights, training: Some(training) }
+        Model {
+            inputs,
+            outputs,
+            origin: samples.origin.clone(),
+            body: Body::Net(Net { shape, weights, training: Some(training) }),
+        }
     }
 
     /// The loss, from each output's sum of squared errors in the net's units.

@@ -33,6 +33,8 @@ const EXACT_ON_FEW_ROWS: f64 = 1e-6;
 pub struct Trained {
     /// The best net.
     pub model: Model,
+    /// Its size.
+    pub shape: Shape,
     /// Its errors on the rows that it was trained on.
     pub train: Score,
     /// The errors on the holdout, from before any refit. The net was chosen by them, so they lean low.
@@ -122,6 +124,7 @@ impl Engine {
         Ok(Trained {
             train: score(&model, task.training),
             model,
+            shape: chosen.shape,
             holdout,
             refitted,
             epochs,
@@ -161,7 +164,8 @@ impl Search<'_> {
         let supported = (PARAMETERS_PER_TARGET * extent.rows * extent.outputs).max(10 * extent.inputs + 20);
         let most_parameters = supported.min(LM_PARAMETERS_BY_DEFAULT.max(20 * extent.inputs));
         let (mut chosen, mut misses) = (None::<Candidate>, 0);
-        for hidden in LADDER {
+        // Kinds that are given layer by layer fix the depth.
+        for hidden in LADDER.into_iter().filter(|hidden| hidden.len() == 1 || self.settings.nodes.len() < 2) {
             let parameters = self
                 .settings
                 .recipe(hidden, extent)

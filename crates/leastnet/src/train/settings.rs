@@ -1,7 +1,7 @@
 //! What the user asks for, and the defaults for the rest.
 
-use crate::recipe::dense_chain;
-use crate::{Activation, Error, Optimizer, Recipe, Result, Samples, Schedule};
+use crate::recipe::layers;
+use crate::{Activation, Error, NodeKind, Optimizer, Recipe, Result, Samples, Schedule, Shape, Wiring};
 
 /// Levenberg–Marquardt is the default up to this many parameters. Its step costs their cube.
 pub(crate) const LM_PARAMETERS_BY_DEFAULT: usize = 1000;
@@ -20,6 +20,10 @@ const DEFAULT_MOST_HELD_OUT: usize = 10_000;
 pub struct Settings {
     /// The width of each hidden layer. An empty list gives a linear model.
     pub hidden: Option<Vec<usize>>,
+    /// The kind of node in each hidden layer, or one for all. The default is dense.
+    pub nodes: Vec<NodeKind>,
+    /// Which earlier values each layer reads.
+    pub wiring: Wiring,
     /// The activation of the hidden layers. The default is tanh.
     pub activation: Activation,
     /// The activation of the output layer. The default is linear.
@@ -58,6 +62,8 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             hidden: None,
+            nodes: Vec::new(),
+            wiring: Wiring::default(),
             activation: Activation::Tanh,
             output_activation: Activation::Linear,
             optimizer: None,
@@ -139,8 +145,24 @@ impl Settings {
     /// Fills in the defaults for a net with these hidden layers.
     pub(crate) fn recipe(&self, hidden: &[usize], extent: Extent) -> Result<Recipe> {
         use Optimizer::{Adam, Lbfgs, Lm, Rprop, Sgd};
-        let last = (extent.outputs, self.output_activation);
-        let parameters = dense_chain(extent.inputs, hidden, self.activation, last)?.parameters();
+        let (hidden, nodes) = match (hidden, &self.nodes[..]) {
+            (_, []) => (hidden.to_vec(), vec![NodeKind::Dense; hidden.len()]),
+            (_, &[kind]) => (hidden.to_vec(), vec![kind; hidden.len()]),
+            (&[width], nodes) => (vec![width; nodes.len()], nodes.to_vec()),
+            (_, nodes) if nodes.len() == hidden.len() => (hidden.to_vec(), nodes.to_vec()),
+            (_, nodes) => {
+                return Err(Error::setting(
+                    "nodes",
+                    format!(
+                        "{} kinds do not suit {} hidden layers; give one, or one for each",
+                        nodes.len(),
+                        hidden.len()
+                    ),
+                ));
+            }
+        };
+        let layers = layers(&hidden, &nodes, [self.activation, self.output_activation], extent.outputs);
+        let parameters = Shape::new(extent.inputs, layers, self.wiring)?.parameters();
         let stepwise = self.lr.is_some() || self.batch.is_some() || self.schedule.is_some();
         let optimizer = self.optimizer.unwrap_or(match () {
             () if self.momentum.is_some() || (stepwise && self.plain) => Sgd,
@@ -176,7 +198,9 @@ impl Settings {
         let falling = self.lr.is_none() && !self.plain;
         let schedule = self.schedule.unwrap_or(if falling { Schedule::Linear } else { Schedule::Constant });
         Ok(Recipe {
-            hidden: hidden.to_vec(),
+            hidden,
+            nodes,
+            wiring: self.wiring,
             activation: self.activation,
             output_activation: self.output_activation,
             optimizer,

@@ -16,6 +16,7 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    #[allow(dead_code, reason = "not every test that shares this file writes its own files")]
     pub fn write(&self, name: &str, text: &str) {
         std::fs::write(self.path(name), text).unwrap();
     }
@@ -26,6 +27,24 @@ impl Folder {
         let complaint = String::from_utf8_lossy(&done.stderr);
         assert!(done.status.success(), "`{command}` failed; scripts/test installs the tools\n{complaint}");
         String::from_utf8(done.stdout).unwrap()
+    }
+
+    /// Builds `stem.c` for a chip and runs it on rows in JSON. Returns its flash, cycles, ram and outputs.
+    #[allow(dead_code, reason = "not every test that shares this file runs a chip")]
+    pub fn measure(
+        &self,
+        chip: impl std::fmt::Display,
+        stem: &str,
+        suffix: &str,
+        outputs: usize,
+        rows: &str,
+    ) -> serde_json::Value {
+        let runner =
+            concat!("PYTHONPATH='", env!("CARGO_MANIFEST_DIR"), "/../../benchmarks' python3 -B -m chips");
+        serde_json::from_str(
+            &self.run(&format!("{runner} {chip} {stem}.c {stem}{suffix} {outputs} '{rows}'")),
+        )
+        .unwrap()
     }
 
     pub fn compile_everywhere(&self, source: &str) {

@@ -105,7 +105,7 @@ impl Formula {
     }
 
     /// The inputs that a step depends on.
-    fn inputs_of(&self, step: usize) -> Vec<usize> {
+    pub(crate) fn inputs_of(&self, step: usize) -> Vec<usize> {
         let mut masks = Vec::<u64>::with_capacity(step + 1);
         for earlier in &self.steps[..=step] {
             masks.push(match *earlier {

@@ -103,7 +103,7 @@ impl Interval {
 
 impl Unary {
     /// The arguments at which it has a value.
-    pub(super) fn domain(self) -> Interval {
+    pub(crate) fn domain(self) -> Interval {
         match self {
             Self::Asin | Self::Acos => Interval::new(-1.0, 1.0),
             Self::Ln | Self::Log10 | Self::Log2 | Self::Sqrt => Interval::new(0.0, f64::INFINITY),

@@ -3,6 +3,7 @@
 mod domain;
 mod function;
 mod interval;
+mod landmarks;
 mod parse;
 #[cfg(test)]
 mod tests;
@@ -100,6 +101,15 @@ impl Formula {
             self.output_names(),
             cells,
         ))
+    }
+
+    pub(crate) fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The step that gives an output.
+    pub(crate) fn output_step(&self, target: usize) -> usize {
+        self.outputs[target].1
     }
 
     /// Sets `values` to the value of every step.

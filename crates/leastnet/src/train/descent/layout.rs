@@ -34,7 +34,9 @@ impl<'a> Layout<'a> {
             8.. if few || batch > 1024 || (batch >= 64 && parameters > 1000) => {
                 Self::Rows(RowsPass::new(context, batch), vec![0.0; shape.outputs()])
             }
-            _ if few || fused || (batch <= 16 && parameters <= 100 / batch.min(4)) => {
+            _ if shape.is_dense_chain()
+                && (few || fused || (batch <= 16 && parameters <= 100 / batch.min(4))) =>
+            {
                 let fits = parameters * simd.wide_lanes() * size_of::<f32>() <= WIDE_BYTES;
                 Self::Online(OnlinePass::new(context, fits && runs > simd.wide_lanes() as u64 / 3))
             }

@@ -47,11 +47,11 @@ impl<'a> NetsPass<'a> {
         for rows in rows.chunks(TILE_ROWS) {
             self.residuals(isa, weights, rows);
             backward::<I, PER_LANE>(isa, shape, weights, &self.tile, &mut self.errors, rows.len() * lanes);
-            for layer in shape.layers() {
-                let sums = &mut gradient[layer.weights.start * lanes..];
+            for matrix in shape.matrices() {
+                let sums = &mut gradient[matrix.weights.start * lanes..];
                 add_lane_products(
                     isa,
-                    layer,
+                    matrix,
                     (&self.tile, &self.errors),
                     [0, lanes, rows.len()],
                     sums,

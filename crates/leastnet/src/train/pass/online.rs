@@ -1,9 +1,9 @@
-//! One net in each lane of several vectors, on one row at a time.
+//! One net in each lane of several vectors, on one row at a time. It takes only chains of dense layers.
 
 use super::{Context, ROWS_PER_SUM};
 use crate::simd::{Buffer, Isa, Real, dispatch, enter, zeros};
 use crate::train::problem::Walk;
-use crate::{Layer, Node};
+use crate::{Activation, Layer, Node};
 
 /// Weights, gradients and squares hold [`lanes`](Self::lanes) numbers, one per net, for each entry.
 pub(in crate::train) struct OnlinePass<'a> {
@@ -134,16 +134,16 @@ struct Net<'a, V: Real> {
 impl<V: Real> Net<'_, V> {
     #[inline(always)]
     fn output(&self, layer: &Layer, node: usize, weights: &[f32]) -> V {
-        let (isa, Node::Dense(activation), width) = (self.isa, layer.node, layer.width());
-        let mut at = layer.weights.start + node;
+        let (isa, activation, width) = (self.isa, activation_of(layer), layer.width());
+        let mut at = layer.sums.weights.start + node;
         let mut sum = get::<V>(isa, weights, at);
-        if layer.reads.start == 0 {
+        if layer.sums.reads.start == 0 {
             for &input in self.inputs {
                 at += width;
                 sum = get::<V>(isa, weights, at).fma(V::splat(isa, input), sum);
             }
         } else {
-            for read in layer.reads.start + 1..layer.reads.end {
+            for read in layer.sums.reads.start + 1..layer.sums.reads.end {
                 at += width;
                 sum = get::<V>(isa, weights, at).fma(get(isa, self.values, read), sum);
             }
@@ -154,10 +154,10 @@ impl<V: Real> Net<'_, V> {
     /// Turns the error of a node's output `y` into its delta, and adds that to the sum for its bias.
     #[inline(always)]
     fn receive(&mut self, layer: &Layer, node: usize, y: V, error: V, sums: &mut [f32]) {
-        let (isa, Node::Dense(activation), width) = (self.isa, layer.node, layer.width());
-        let (delta, mut at) = (activation.chain(y, error), layer.weights.start + node);
+        let (isa, activation, width) = (self.isa, activation_of(layer), layer.width());
+        let (delta, mut at) = (activation.chain(y, error), layer.sums.weights.start + node);
         put(get::<V>(isa, sums, at) + delta, sums, at);
-        if layer.reads.start == 0 {
+        if layer.sums.reads.start == 0 {
             for &input in self.inputs {
                 at += width;
                 put(delta.fma(V::splat(isa, input), get(isa, sums, at)), sums, at);
@@ -173,7 +173,7 @@ impl<V: Real> Net<'_, V> {
         let isa = self.isa;
         for pair in layers.windows(2).rev() {
             let (layer, next) = (&pair[0], &pair[1]);
-            let mut at = next.biases().end;
+            let mut at = next.sums.biases().end;
             for node in 0..layer.width() {
                 let (y, mut error) = (get::<V>(isa, self.values, layer.writes.start + node), V::zero(isa));
                 for reader in next.writes.clone() {
@@ -187,6 +187,11 @@ impl<V: Real> Net<'_, V> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn activation_of(layer: &Layer) -> Activation {
+    if let Node::Dense(activation) = layer.node { activation } else { Activation::Linear }
 }
 
 #[inline(always)]

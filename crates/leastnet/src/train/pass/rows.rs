@@ -2,12 +2,12 @@
 
 use super::Context;
 use super::backward::{add_lane_products, backward};
-use crate::net::Tile;
+use crate::Shape;
+use crate::net::{Matrix, Tile};
 use crate::simd::matmul::{Product, SHARED, Store, multiply, view};
 use crate::simd::transpose::{transpose, turned, unrolled};
 use crate::simd::{Buffer, Isa, Lanes, WIDEST, dispatch, enter, total, zeros};
 use crate::train::problem::Walk;
-use crate::{Layer, Shape};
 
 /// The vector that the transposed Jacobian is applied to.
 #[derive(Clone, Copy)]
@@ -23,9 +23,9 @@ pub(in crate::train) struct RowsPass<'a> {
     tile: Tile,
     errors: Buffer<f32>,
     targets: Buffer<f32>,
-    /// One layer's deltas, transposed so that nodes lie across the lanes.
+    /// One matrix's deltas, transposed so that nodes lie across the lanes.
     turned: Buffer<f32>,
-    /// For each layer too narrow for that, [`WIDEST`] partial sums per weight.
+    /// For each matrix too narrow for that, [`WIDEST`] partial sums per weight.
     partial: Vec<Option<Buffer<f32>>>,
 }
 
@@ -34,17 +34,17 @@ impl<'a> RowsPass<'a> {
     pub fn new(context: Context<'a>, batch: usize) -> Self {
         let shape = context.shape;
         let stride = Tile::rows_for(shape).min(batch.next_multiple_of(WIDEST));
-        let widest = shape.layers().iter().map(Layer::width).max().unwrap_or(0);
+        let widest = shape.matrices().map(Matrix::width).max().unwrap_or(0);
         // Nodes across the lanes waste the padding. Rows across the lanes pay for adding up the lanes.
         let narrow = |width: usize| width.next_multiple_of(WIDEST) * batch > width * (batch * 5 / 4 + 100);
-        let partial = |layer: &Layer| narrow(layer.width()).then(|| zeros(layer.weights.len() * WIDEST));
+        let partial = |matrix: &Matrix| narrow(matrix.width()).then(|| zeros(matrix.weights.len() * WIDEST));
         Self {
             context,
             tile: Tile::new(shape, stride),
             errors: zeros(shape.values() * stride),
             targets: zeros(shape.outputs() * stride),
             turned: zeros(widest.next_multiple_of(WIDEST) * stride),
-            partial: shape.layers().iter().map(partial).collect(),
+            partial: shape.matrices().map(partial).collect(),
         }
     }
 
@@ -92,9 +92,9 @@ impl<'a> RowsPass<'a> {
                 self.add_products(isa, rows.len(), gradient, store);
                 store = Store::Add;
             }
-            for (layer, partial) in shape.layers().iter().zip(&self.partial) {
+            for (matrix, partial) in shape.matrices().zip(&self.partial) {
                 let partial = partial.as_ref().map_or(&[][..], |partial| partial.as_chunks().0);
-                for (sum, partial) in gradient[layer.weights.clone()].iter_mut().zip(partial) {
+                for (sum, partial) in gradient[matrix.weights.clone()].iter_mut().zip(partial) {
                     *sum = total(partial);
                 }
             }
@@ -122,8 +122,8 @@ impl<'a> RowsPass<'a> {
                 seed.fill(if at == output { 1.0 } else { 0.0 });
             }
             backward::<_, SHARED>(isa, shape, weights, &self.tile, &mut self.errors, columns);
-            for layer in shape.layers() {
-                self.write_outer_products(isa, layer, rows.len(), lines, stride);
+            for matrix in shape.matrices() {
+                self.write_outer_products(isa, matrix, rows.len(), lines, stride);
             }
         });
     }
@@ -133,16 +133,16 @@ impl<'a> RowsPass<'a> {
     fn write_outer_products<I: Isa>(
         &mut self,
         isa: I,
-        layer: &Layer,
+        matrix: &Matrix,
         rows: usize,
         lines: &mut [f64],
         stride: usize,
     ) {
-        let (pitch, lanes) = (self.turn(isa, layer, rows), I::F64::LEN);
-        let values = &self.tile.values[self.tile.span(&layer.reads)];
+        let (pitch, lanes) = (self.turn(isa, matrix, rows), I::F64::LEN);
+        let values = &self.tile.values[self.tile.span(&matrix.reads)];
         for (row, line) in lines.chunks_exact_mut(stride).take(rows).enumerate() {
-            let deltas = &self.turned[row * pitch..][..layer.width().next_multiple_of(lanes)];
-            let mut at = layer.weights.start;
+            let deltas = &self.turned[row * pitch..][..matrix.width().next_multiple_of(lanes)];
+            let mut at = matrix.weights.start;
             for value in values[row..].iter().step_by(self.tile.stride) {
                 let value = I::F64::splat(isa, f64::from(*value));
                 for (deltas, entries) in deltas.chunks_exact(lanes).zip(line[at..].chunks_exact_mut(lanes)) {
@@ -152,7 +152,7 @@ impl<'a> RowsPass<'a> {
                     }
                     (value * I::F64::load(isa, &wide)).store(entries);
                 }
-                at += layer.width();
+                at += matrix.width();
             }
         }
     }
@@ -213,32 +213,32 @@ impl<'a> RowsPass<'a> {
     #[inline(always)]
     fn add_products<I: Isa>(&mut self, isa: I, rows: usize, gradient: &mut [f32], partial_store: Store) {
         let lanes = I::F32::LEN;
-        for (depth, layer) in self.context.shape.layers().iter().enumerate() {
-            if let Some(partial) = &mut self.partial[depth] {
+        for (number, matrix) in self.context.shape.matrices().enumerate() {
+            if let Some(partial) = &mut self.partial[number] {
                 for offset in (0..WIDEST).step_by(lanes) {
                     let place = [offset, WIDEST, rows.div_ceil(WIDEST)];
-                    add_lane_products(isa, layer, (&self.tile, &self.errors), place, partial, partial_store);
+                    add_lane_products(isa, matrix, (&self.tile, &self.errors), place, partial, partial_store);
                 }
                 continue;
             }
             // The padding of `turned` is 0, so a vector that spills into the next line adds nothing to it.
-            let pitch = self.turn(isa, layer, rows);
+            let pitch = self.turn(isa, matrix, rows);
             let product = Product {
-                size: [layer.reads.len(), layer.width().div_ceil(lanes), rows],
-                a: view(&self.tile.values[self.tile.span(&layer.reads)], self.tile.stride, 1),
+                size: [matrix.reads.len(), matrix.width().div_ceil(lanes), rows],
+                a: view(&self.tile.values[self.tile.span(&matrix.reads)], self.tile.stride, 1),
                 b: view(&self.turned[..], pitch, lanes),
-                c: view(&mut gradient[layer.weights.start..], layer.width(), lanes),
+                c: view(&mut gradient[matrix.weights.start..], matrix.width(), lanes),
                 store: Store::Add,
             };
             multiply::<I::F32, SHARED>(isa, product);
         }
     }
 
-    /// Transposes a layer's deltas into `turned`, and returns the distance between its lines.
+    /// Transposes a matrix's deltas into `turned`, and returns the distance between its lines.
     #[inline(always)]
-    fn turn<I: Isa>(&mut self, isa: I, layer: &Layer, rows: usize) -> usize {
+    fn turn<I: Isa>(&mut self, isa: I, matrix: &Matrix, rows: usize) -> usize {
         let (deltas, pitch) =
-            (&self.errors[self.tile.span(&layer.writes)], layer.width().next_multiple_of(I::F32::LEN));
+            (&self.errors[self.tile.span(&matrix.writes)], matrix.width().next_multiple_of(I::F32::LEN));
         transpose(isa, deltas, self.tile.stride, rows.next_multiple_of(I::F32::LEN), &mut self.turned, pitch);
         pitch
     }

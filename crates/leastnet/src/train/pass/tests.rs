@@ -93,7 +93,7 @@ fn assert_everywhere(expected: &[f64], run: impl Fn(Simd) -> Vec<f64>) {
 }
 
 proptest! {
-    #![proptest_config(reference::seeded(40))]
+    #![proptest_config(reference::seeded(60))]
 
     #[test]
     fn every_layout_gives_the_loss_and_its_gradient(shape in reference::shapes(), rows in 1..150_usize, seed: u64) {
@@ -107,7 +107,7 @@ proptest! {
             pass.gradient(weights, case.rows, gradient);
             pass.add_squares(weights, case.rows, squares);
         }));
-        for wide in [false, true] {
+        for wide in [false, true].into_iter().filter(|_| case.shape.is_dense_chain()) {
             assert_everywhere(&expected, |simd| {
                 let mut pass = OnlinePass::new(case.context(simd), wide);
                 case.in_lanes(pass.lanes(), |weights, gradient, squares| {
@@ -119,7 +119,7 @@ proptest! {
     }
 
     #[test]
-    fn online_descent_steps_against_each_rows_gradient(shape in reference::shapes(), seed: u64) {
+    fn online_descent_steps_against_each_rows_gradient(shape in reference::dense_chains(), seed: u64) {
         let case = Case::new(shape, 3, seed);
         let mut expected = case.wide_weights();
         for row in case.rows {
@@ -158,7 +158,7 @@ proptest! {
 #[test]
 fn a_gradient_summed_in_parts_is_the_whole_gradient() {
     let tanh = crate::Node::Dense(Activation::Tanh);
-    let case = Case::new(Shape::chain(2, [(3, tanh), (1, tanh)]).unwrap(), 30_000, 1);
+    let case = Case::new(Shape::new(2, [(3, tanh), (1, tanh)], crate::Wiring::Layered).unwrap(), 30_000, 1);
     let expected: Vec<f64> = case.expected().iter().map(|sum| sum / 30_000.0).collect();
     assert_everywhere(&expected, |simd| {
         let mut found = vec![0.0; case.weights.len()];

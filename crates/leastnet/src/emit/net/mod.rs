@@ -1,12 +1,18 @@
-//! What the floating-point exports share.
+//! Trained nets, in floating point.
+
+pub(super) mod c;
+pub(super) mod onnx;
+pub(super) mod rust;
 
 use super::names::comment_text;
-use crate::{Activation, Column, Layer, Model, Node};
+use crate::{Activation, Column, Layer, Model, Net, Node, Shape};
 
 /// A model whose scaling is known to fit f32.
 pub(super) struct FloatNet<'a> {
     pub name: String,
-    pub model: &'a Model,
+    model: &'a Model,
+    pub shape: &'a Shape,
+    pub weights: &'a [f32],
     /// The net reads (input − offset) × gain.
     pub input_offsets: Vec<f32>,
     pub input_gains: Vec<f32>,
@@ -15,22 +21,8 @@ pub(super) struct FloatNet<'a> {
     pub output_scales: Vec<f32>,
 }
 
-/// tanh without a maths library, as (name, value) pairs that read the same in C and Rust.
-///
-/// p/q is the [5/4] Padé approximant of tanh(x/4), and tanh 2u = 2t / (1 + t²) is applied twice.
-/// The caller clamps x to ±9, where tanh is ±1 in f32. `~` stands for the suffix of a literal.
-pub(super) const TANH: [(&str, &str); 6] = [
-    ("u", "0.25~ * x"),
-    ("s", "u * u"),
-    ("p", "u * (945.0~ + s * (105.0~ + s))"),
-    ("q", "945.0~ + s * (420.0~ + s * 15.0~)"),
-    ("p2", "2.0~ * p * q"),
-    ("q2", "p * p + q * q"),
-];
-pub(super) const TANH_RESULT: &str = "2.0~ * p2 * q2 / (p2 * p2 + q2 * q2)";
-
 impl<'a> FloatNet<'a> {
-    pub fn new(model: &'a Model, name: String) -> Result<Self, String> {
+    pub fn new(model: &'a Model, net: &'a Net, name: String) -> Result<Self, String> {
         for column in model.inputs.iter().chain(&model.outputs).filter(|column| column.scale != 0.0) {
             let drift = (f64::from(column.offset as f32) - column.offset).abs();
             if drift > 1e-4 * column.scale
@@ -50,6 +42,8 @@ impl<'a> FloatNet<'a> {
         Ok(Self {
             name,
             model,
+            shape: &net.shape,
+            weights: &net.weights,
             input_offsets: each(&model.inputs, |column| column.offset),
             input_gains: each(&model.inputs, Column::gain),
             output_offsets: each(&model.outputs, |column| column.offset),
@@ -57,27 +51,46 @@ impl<'a> FloatNet<'a> {
         })
     }
 
-    pub fn layers(&self) -> impl Iterator<Item = (&Layer, Activation)> {
-        self.model.shape.layers().iter().map(|layer| {
-            let Node::Dense(activation) = layer.node;
-            (layer, activation)
+    pub fn uses(&self, is_wanted: impl Fn(Node) -> bool) -> bool {
+        self.shape.layers().iter().any(|layer| is_wanted(layer.node))
+    }
+
+    pub fn uses_tanh(&self) -> bool {
+        self.uses(|node| matches!(node.activation(), Some(Activation::Tanh | Activation::Sigmoid)))
+    }
+
+    /// Each layer, with where its reads and its writes start in one list of the inputs and all the nodes.
+    pub fn layers(&self) -> impl Iterator<Item = (&Layer, usize, usize)> {
+        self.shape.layers().iter().scan(self.shape.inputs(), |end, layer| {
+            *end += layer.width();
+            Some((layer, *end - layer.width() - layer.fan_in(), *end - layer.width()))
         })
     }
 
-    pub fn uses(&self, wanted: Activation) -> bool {
-        self.layers().any(|(_, activation)| activation == wanted)
+    /// The length of that list.
+    pub fn values(&self) -> usize {
+        self.shape.inputs() + self.shape.layers().iter().map(Layer::width).sum::<usize>()
+    }
+
+    /// One node's parameters: each sum's bias and weights, and then its own.
+    pub fn node_parameters(&self, layer: &Layer, node: usize) -> Vec<f32> {
+        let sums = (node..layer.sums.width())
+            .step_by(layer.width())
+            .flat_map(|sum| layer.sums.column(self.weights, sum));
+        sums.chain(layer.own_of(self.weights, node)).collect()
     }
 
     /// Lines for the comment at the top.
     pub fn description(&self) -> Vec<String> {
-        let Model { shape, inputs, outputs, training, .. } = self.model;
-        let activations: Vec<String> = self.layers().map(|(_, activation)| activation.to_string()).collect();
+        let (Model { inputs, outputs, .. }, shape) = (self.model, self.shape);
+        let activations: Vec<String> = shape.layers().iter().map(|layer| layer.node.to_string()).collect();
         let mut lines = vec![format!(
-            "A {shape} net ({}) with {} parameters.",
+            "A {shape} {} net ({}) with {} parameters.",
+            shape.wiring(),
             activations.join(", "),
             shape.parameters()
         )];
-        let trained = training.as_ref().map_or(String::new(), |training| {
+        let trained = self.model.training().map_or(String::new(), |training| {
             format!(" from {} rows, with seed {}", training.rows, training.seed)
         });
         lines.extend([format!("Made by leastnet {}{trained}.", env!("CARGO_PKG_VERSION")), String::new()]);
@@ -98,7 +111,7 @@ impl<'a> FloatNet<'a> {
 }
 
 /// Numbers that read back exactly, wrapped into lines that start with `indent`.
-pub(super) fn literals(values: impl IntoIterator<Item = f32>, suffix: &str, indent: &str) -> String {
+fn literals(values: impl IntoIterator<Item = f32>, suffix: &str, indent: &str) -> String {
     let texts: Vec<String> = values.into_iter().map(|value| format!("{value:?}{suffix}")).collect();
     texts.chunks(7).map(|line| line.join(", ")).collect::<Vec<_>>().join(&format!(",\n{indent}"))
 }

@@ -1,68 +1,11 @@
-//! The program as users call it: through a shell, in a scratch folder.
+//! Training, and the commands that use a net.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-struct Shell(tempfile::TempDir);
-
-struct Done {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-impl Shell {
-    /// The folder holds t.csv, in which y = a·b.
-    fn new() -> Self {
-        let shell = Self(tempfile::tempdir().unwrap());
-        let rows: String =
-            (0..100).map(|i| format!("{},{},{}\n", i / 10, i % 10, (i / 10) * (i % 10))).collect();
-        shell.write("t.csv", &format!("a,b,y\n{rows}"));
-        shell
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let folder = Path::new(env!("CARGO_BIN_EXE_leastnet")).parent().unwrap().display();
-        let mut command = Command::new("sh");
-        command
-            .args(["-c", line])
-            .current_dir(self.0.path())
-            .env("PATH", format!("{folder}:{}", env!("PATH")));
-        command
-    }
-
-    fn run(&self, line: &str) -> Done {
-        let done = self.command(line).output().unwrap();
-        let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Done { status: done.status.code().unwrap(), out, err }
-    }
-
-    fn ok(&self, line: &str) -> String {
-        let done = self.run(line);
-        assert_eq!(done.status, 0, "{line}\n{}", done.err);
-        done.out
-    }
-
-    fn json(&self, line: &str) -> Value {
-        serde_json::from_str(&self.ok(&format!("{line} --json"))).unwrap()
-    }
-
-    fn numbers(&self, line: &str) -> Vec<f64> {
-        self.ok(line).lines().skip(1).map(|line| line.parse().unwrap()).collect()
-    }
-}
+use crate::shell::Shell;
 
 #[test]
 fn a_trained_model_is_scored_applied_inspected_and_exported() {
@@ -87,7 +30,7 @@ fn a_trained_model_is_scored_applied_inspected_and_exported() {
         );
     }
     assert!(
-        shell.run("echo 20,1 | leastnet predict m.json -").err.contains("`a` is outside the trained range")
+        shell.run("echo 20,1 | leastnet predict m.json -").err.contains("`a` is outside the model's range")
     );
     assert!(shell.run("yes 1,2 | leastnet predict m.json - | head -n 2").err.is_empty());
 }

@@ -1,0 +1,5 @@
+//! The program as users call it.
+
+mod fit;
+mod nets;
+mod shell;

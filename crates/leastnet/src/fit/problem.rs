@@ -1,0 +1,226 @@
+//! A source made ready for fitting: something to ask for values, and cases to fit and to check.
+
+use super::{Coverage, FitOptions, Source};
+use crate::data::run_command_at;
+use crate::fixed::Word;
+use crate::random::{Purpose, Random};
+use crate::verify::{Interpolant, Truth, spread};
+use crate::{Column, Engine, Error, Input, Model, Result, Score};
+
+const MOST_INPUTS: usize = 32;
+const MOST_OUTPUTS: usize = 16;
+pub(super) const CHECK_ROWS: usize = 32_768;
+
+/// Points, row after row, with each output's value and leeway in its own units.
+#[derive(Clone)]
+pub(super) struct Cases {
+    pub points: Vec<f64>,
+    pub values: Vec<Vec<f64>>,
+    pub leeways: Vec<Vec<f64>>,
+}
+
+pub(super) enum Oracle<'a> {
+    Given(Source<'a>),
+    /// Between the rows of a complete grid.
+    Grid(Interpolant),
+    /// A net that was trained on scattered rows, and so leaves out their noise.
+    Teacher(Box<Model>),
+}
+
+/// The rows of a table that the claim is measured on.
+pub(super) struct Measure {
+    /// Row after row, inputs and then targets.
+    pub cells: Vec<f64>,
+    /// The teacher's errors, if those rows are held out. If not, they are fitted too.
+    pub noise: Option<Score>,
+    pub coverage: Option<Coverage>,
+}
+
+pub(super) struct Problem<'a> {
+    pub engine: &'a Engine,
+    pub seed: u64,
+    pub inputs: Vec<Input>,
+    pub names: Vec<String>,
+    pub oracle: Oracle<'a>,
+    pub core: Cases,
+    pub check: Cases,
+    /// Points, row after row, that no search may miss.
+    pub landmarks: Vec<f64>,
+    pub measure: Option<Measure>,
+}
+
+impl Cases {
+    pub fn new(outputs: usize) -> Self {
+        Self { points: Vec::new(), values: vec![Vec::new(); outputs], leeways: vec![Vec::new(); outputs] }
+    }
+
+    /// `known` gives each output's value and leeway.
+    pub fn push(&mut self, point: &[f64], known: impl Fn(usize) -> (f64, f64)) {
+        self.points.extend(point);
+        for (target, (values, leeways)) in self.values.iter_mut().zip(&mut self.leeways).enumerate() {
+            let (value, leeway) = known(target);
+            values.push(value);
+            leeways.push(leeway);
+        }
+    }
+}
+
+pub(super) fn core_rows(inputs: usize) -> usize {
+    [512, 1536, 2560][inputs.min(3) - 1]
+}
+
+pub(super) fn check_size(inputs: usize, outputs: usize) -> Result<()> {
+    if inputs == 0 {
+        return Err(Error::setting("range", "give one for each input, such as --range x=0..1"));
+    }
+    if inputs > MOST_INPUTS || outputs > MOST_OUTPUTS {
+        return Err(Error::Data(format!(
+            "`fit` takes up to {MOST_INPUTS} inputs and {MOST_OUTPUTS} outputs, not {inputs} and {outputs}; choose some with --inputs and --target"
+        )));
+    }
+    Ok(())
+}
+
+/// A column that never varies gets a range around its value, so that it has codes.
+pub(super) fn input_over(name: &str, [low, high]: [f64; 2]) -> Result<Input> {
+    let pad = if high > low { 0.0 } else { (0.5 * high.abs()).ceil().max(1.0) };
+    Input::new(name, low - pad, high + pad)
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(engine: &'a Engine, source: Source<'a>, options: &FitOptions, seed: u64) -> Result<Self> {
+        let (inputs, names) = match source {
+            Source::Samples(samples) => return Self::of_table(engine, samples, options, seed),
+            Source::Formula(formula) => (formula.inputs().to_vec(), formula.output_names()),
+            Source::Command { program, inputs } => {
+                (inputs.to_vec(), crate::run_command(program, inputs, Some(4))?.target_names().to_vec())
+            }
+            Source::Model(model) => {
+                let input = |column: &Column| {
+                    Ok(Input { integer: column.integer, ..input_over(&column.name, column.range)? })
+                };
+                (
+                    model.inputs.iter().map(input).collect::<Result<_>>()?,
+                    model.outputs.iter().map(|column| column.name.clone()).collect(),
+                )
+            }
+        };
+        check_size(inputs.len(), names.len())?;
+        let (core, check) = (Cases::new(names.len()), Cases::new(names.len()));
+        let mut problem = Self {
+            engine,
+            seed,
+            inputs,
+            names,
+            oracle: Oracle::Given(source),
+            core,
+            check,
+            landmarks: Vec::new(),
+            measure: None,
+        };
+        let (ports, mut random) = (problem.ports(Word::I32), Random::new(seed, Purpose::Rows));
+        let mut points = spread(
+            &ports,
+            if ports.len() == 1 { CHECK_ROWS / 2 } else { CHECK_ROWS },
+            !options.rms,
+            &mut random,
+        );
+        if let Source::Formula(formula) = source {
+            problem.landmarks = formula.landmarks().concat();
+            points.extend(if options.rms { Vec::new() } else { around(&problem.landmarks, &ports) });
+        }
+        let results = problem.results(source, &points)?;
+        for (row, (point, results)) in
+            points.chunks_exact(ports.len()).zip(results.chunks_exact(problem.names.len())).enumerate()
+        {
+            problem.check.push(point, |target| (results[target], 0.0));
+            if row < core_rows(ports.len()) {
+                problem.core.push(point, |target| (results[target], 0.0));
+            }
+        }
+        Ok(problem)
+    }
+
+    /// Every output, row after row.
+    fn results(&self, source: Source, points: &[f64]) -> Result<Vec<f64>> {
+        let samples = match source {
+            Source::Model(model) => return model.predict(points),
+            Source::Formula(formula) => formula.samples_at(points)?,
+            Source::Command { program, inputs } => run_command_at(program, inputs, points)?,
+            Source::Samples(samples) => samples.clone(),
+        };
+        if samples.target_names().len() != self.names.len() {
+            return Err(Error::Data("the program's number of outputs changed between two runs".into()));
+        }
+        Ok(samples.rows().flat_map(|row| &row[self.inputs.len()..]).copied().collect())
+    }
+
+    pub fn truth(&self) -> Truth<'_> {
+        match self.oracle {
+            Oracle::Given(Source::Formula(formula)) => Truth::Formula(formula),
+            Oracle::Given(Source::Command { program, inputs }) => Truth::Command(program, inputs),
+            Oracle::Given(Source::Model(model)) => Truth::Model(model),
+            Oracle::Given(Source::Samples(_)) => unreachable!("a table gets a grid or a teacher"),
+            Oracle::Grid(ref grid) => Truth::Table(grid),
+            Oracle::Teacher(ref teacher) => Truth::Model(teacher),
+        }
+    }
+
+    pub fn is_measured(&self) -> bool {
+        self.measure.is_some()
+    }
+
+    pub fn noise(&self) -> Option<&Score> {
+        self.measure.as_ref()?.noise.as_ref()
+    }
+
+    pub fn ports(&self, word: Word) -> Vec<Column> {
+        self.inputs.iter().map(|input| Column::for_input(input, word)).collect()
+    }
+
+    /// An output with the range of its cases, and an offset in the middle of that.
+    pub fn output(&self, target: usize) -> Column {
+        let (values, leeways) = (&self.check.values[target], &self.check.leeways[target]);
+        let known = values.iter().zip(leeways).filter(|(_, leeway)| **leeway == 0.0);
+        let [low, high] =
+            known.fold([f64::MAX, f64::MIN], |[low, high], (&value, _)| [low.min(value), high.max(value)]);
+        Column {
+            name: self.names[target].clone(),
+            range: [low, high],
+            offset: 0.5 * (low + high),
+            scale: 1.0,
+            integer: false,
+        }
+    }
+
+    /// An output's largest absolute value.
+    pub fn size(&self, target: usize) -> f64 {
+        self.output(target).range.into_iter().fold(0.0, |size, end| end.abs().max(size))
+    }
+}
+
+/// Each landmark, and points at growing distances from it along each axis.
+fn around(landmarks: &[f64], ports: &[Column]) -> Vec<f64> {
+    const MOST_POINTS: usize = 8192;
+    let distances = (MOST_POINTS / (2 * landmarks.len()).max(1)).clamp(1, 16);
+    let mut points = Vec::new();
+    for landmark in landmarks.chunks_exact(ports.len()) {
+        let centre: Vec<f64> = ports.iter().zip(landmark).map(|(port, &x)| port.clamped(x)).collect();
+        points.extend(&centre);
+        for (axis, port) in ports.iter().enumerate() {
+            for step in 0..2 * distances {
+                let share = libm::exp2(-18.0 + 13.0 * (step / 2) as f64 / distances as f64)
+                    * if step % 2 == 0 { 1.0 } else { -1.0 };
+                let moved = port.clamped(centre[axis] + share * (port.range[1] - port.range[0]));
+                points.extend(
+                    centre
+                        .iter()
+                        .enumerate()
+                        .map(|(other, &x)| if other == axis { moved } else { x })
+                        .filter(|_| moved != centre[axis]),
+                );
+            }
+        }
+    }
+    points
+}

@@ -1,0 +1,57 @@
+//! The processors that code is fitted for.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+
+use super::Word;
+
+/// What the code is to run on. The code is portable; the chip decides which code is cheapest.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Chip {
+    /// An Arm Cortex-M0 or M0+.
+    #[default]
+    CortexM0,
+    /// An 8-bit AVR with a multiplier, such as the ATmega328P.
+    Avr,
+    /// An Arm Cortex-M4 with its floating-point unit.
+    #[serde(rename = "cortex-m4f")]
+    #[strum(serialize = "cortex-m4f")]
+    CortexM4f,
+    /// A desktop or server processor.
+    Host,
+}
+
+impl Chip {
+    /// What [`Cost::cycles`](super::Cost::cycles) counts on it.
+    pub fn time_unit(self) -> &'static str {
+        match self {
+            Self::Avr => "cycles",
+            Self::CortexM0 | Self::CortexM4f => "instructions",
+            Self::Host => "operations",
+        }
+    }
+
+    /// Beyond this, an AVR could not address its tables.
+    pub(crate) fn most_flash(self) -> u32 {
+        if self == Self::Avr { 30_000 } else { u32::MAX }
+    }
+
+    /// Whether code for it may compute with this kind of value. An AVR takes 32 bits where 16 are too coarse.
+    pub(crate) fn can_use(self, word: Word) -> bool {
+        word == Word::I32 || self.words().contains(&word)
+    }
+
+    /// The kinds of value that it computes with cheaply.
+    pub(crate) fn words(self) -> &'static [Word] {
+        match self {
+            Self::Avr => &[Word::I16],
+            Self::CortexM0 => &[Word::I32],
+            Self::CortexM4f | Self::Host => &[Word::I32, Word::F32],
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! How far a program can be from the truth: by proof, by a search for the worst case, or by measurement.
+
+mod bounds;
+mod check;
+mod enclosure;
+mod prove;
+mod search;
+mod truth;
+
+pub(crate) use check::SEARCH_MARGIN;
+pub use check::{Effort, Finding};
+pub(crate) use search::{Worst, search, spread};
+use serde::{Deserialize, Serialize};
+use strum::Display;
+pub(crate) use truth::{Interpolant, Truth};
+
+use crate::fixed::{Program, Simulator};
+use crate::{Column, Simd};
+
+/// What stands behind an error figure, from weakest to strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Evidence {
+    /// It is the error on the rows of a table, or on a sample. It says nothing of other points.
+    Measured,
+    /// A search for the worst case found no more, and a margin was added. It is not a guarantee.
+    Searched,
+    /// It holds at every point of the ranges.
+    Proved,
+}
+
+/// One output of a program, with its ports.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    /// It has this one output.
+    pub program: &'a Program,
+    pub inputs: &'a [Column],
+    pub output: &'a Column,
+    /// The output's place among those of the truth.
+    pub target: usize,
+    pub simd: Simd,
+}
+
+impl Subject<'_> {
+    /// Its values at these points, which are given row after row.
+    pub fn values(&self, points: &[f64]) -> Vec<f64> {
+        let mut values = vec![0.0; points.len() / self.inputs.len()];
+        Simulator::new(self.program, self.simd).apply(
+            [self.inputs, std::slice::from_ref(self.output)],
+            points,
+            self.inputs.len(),
+            &mut values,
+        );
+        values
+    }
+
+    /// The most that the wrapper adds to any error.
+    pub fn wrapper_error(&self) -> f64 {
+        self.program
+            .word
+            .wrapper_error(self.output, 1.5 * self.output.range[0].abs().max(self.output.range[1].abs()))
+    }
+}
