@@ -11,8 +11,9 @@ use crate::random::{Purpose, Random};
 
 /// A sketch is short of the budget beyond this error, since rounding needs the rest.
 const AIM: f64 = 0.86;
-/// The merit of halving the error, over that of halving the score: while short of the budget, and within it.
-const URGENCY: [f64; 2] = [1.1, 0.06];
+/// The merit of halving the error, over that of halving the score. Short of the budget it rises as the heat falls.
+const URGENCY: [f64; 2] = [1.2, 4.0];
+const URGENCY_WITHIN: f64 = 0.06;
 /// A change is taken if its loss of merit is below a random share of this, at full heat.
 const TEMPERATURE: f64 = 0.09;
 /// Knots cost nothing on the chip, but they slow the search and can fit the rows too closely.
@@ -35,6 +36,7 @@ pub(super) struct Lineage<'a> {
     best: Individual,
     /// The error that the budget limits, over the RMS error of least squares, as last measured.
     ratio: f64,
+    urgency: f64,
     /// The current sketch's survey, and the growths still to try, best last.
     plans: Option<(Survey, Vec<Growth>)>,
     finalists: Vec<Individual>,
@@ -70,8 +72,7 @@ impl<'a> Lineage<'a> {
             random,
             current: nothing.clone(),
             best: nothing,
-            ratio,
-            plans: None,
+            ratio, urgency: URGENCY[0], plans: None,
             finalists: Vec::new(),
             base: rows,
             hard: Vec::new(),
@@ -94,7 +95,7 @@ impl<'a> Lineage<'a> {
     fn shortness(&self, rms: f64) -> f64 {
         let error = libm::log((self.ratio * rms / AIM).max(0.05));
         // The first few nodes double the score each, so far from the budget the error must weigh more still.
-        if error < 0.0 { URGENCY[1] * error } else { error * (URGENCY[0] + 0.2 * error) }
+        if error < 0.0 { URGENCY_WITHIN * error } else { error * (self.urgency + 0.2 * error) }
     }
 
     fn judge(&mut self, sketch: Sketch, rms: f64) -> Individual {
@@ -218,6 +219,7 @@ impl<'a> Lineage<'a> {
         }
         near.sort_by(|a, b| a.merit.total_cmp(&b.merit));
         near.dedup_by(|a, b| a.score == b.score && (a.merit - b.merit).abs() < 2e-3);
+        self.urgency = URGENCY[1] + (heat - 0.1) * (URGENCY[0] - URGENCY[1]);
         self.focus();
         self.calibrate();
         for individual in near.into_iter().take(5).chain([self.best.clone()]) {

@@ -23,7 +23,7 @@ const WORK: f64 = 2.4e11;
 const ROUNDS: [(usize, f64); 7] =
     [(24, 0.22), (16, 0.16), (10, 0.14), (8, 0.13), (6, 0.13), (4, 0.12), (2, 0.1)];
 /// These follow for as long as the last two rounds lowered the merit by [`STILL_GAINING`].
-const EXTRA_ROUNDS: [(usize, f64); 5] = [(2, 0.15); 5];
+const EXTRA_ROUNDS: [(usize, f64); 3] = [(2, 0.15); 3];
 const STILL_GAINING: f64 = 0.03;
 /// The search ends early if, halfway, its best is this many times worse than another family's.
 const HOPELESS: f64 = 4.0;

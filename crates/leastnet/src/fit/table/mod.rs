@@ -99,7 +99,7 @@ impl Search<'_> {
         for axis in 0..plan.axes.len() {
             while let [cells @ (2..)] = plan.axes[axis].1[..] {
                 let mut trimmed = plan.clone();
-                trimmed.axes[axis].1[0] = cells - 1 - cells / 24;
+                trimmed.axes[axis].1[0] = cells - 1 - cells / if plan.entries() < 2000 { 24 } else { 8 };
                 if self.try_plan(&trimmed)?.is_none_or(|error| error > self.limit) {
                     break;
                 }
