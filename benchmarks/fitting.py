@@ -22,7 +22,13 @@ def emlearn_net(job: Job) -> tuple[str, float]:
     values, found = job.values(points), []
     for size in SIZES:
         net = MLPRegressor(
-            size, activation="tanh", solver="lbfgs", alpha=0, tol=0, max_iter=1500, random_state=0
+            hidden_layer_sizes=size,
+            activation="tanh",
+            solver="lbfgs",
+            alpha=0,
+            tol=0,
+            max_iter=1500,
+            random_state=0,
         )
         with warnings.catch_warnings(action="ignore"):
             net.fit((points - middle) / half, (values - values.mean()) / values.std())

@@ -199,11 +199,17 @@ fn nearest_miss(
     shortfall: &Shortfall,
     floor: f64,
 ) -> Result<Option<Finding>> {
-    let (options, words) = (FitOptions { effort: Effort::Quick, ..options.clone() }, options.chip.words());
+    let (mut options, words) =
+        (FitOptions { effort: Effort::Quick, ..options.clone() }, options.chip.words());
     let target = problem.names.iter().position(|name| *name == shortfall.output).unwrap_or(0);
     let mut amount = floor;
     for round in 0..10 {
-        amount *= RAISE * if round < 3 { 1.0 } else { RAISE };
+        amount *= RAISE * if round < 2 { 1.0 } else { RAISE };
+        // By now the answer is only a hint, so the slow families are left out.
+        let is_fast = |method: &Method| matches!(method, Method::Polynomial | Method::Table);
+        if round == 3 && options.methods.iter().any(is_fast) {
+            options.methods.retain(is_fast);
+        }
         for &word in words.iter().rev() {
             let mut goal = Goal::new(problem, &options, word, target, shortfall.budget.with_amount(amount));
             if goal.obstacle()?.is_none()

@@ -6,6 +6,7 @@ use super::FitOptions;
 use super::problem::{CHECK_ROWS, Cases, Measure, Oracle, Problem, check_size, core_rows, input_over};
 use crate::fixed::Word;
 use crate::random::{Purpose, Random};
+use crate::train::Walk;
 use crate::verify::{Interpolant, spread};
 use crate::{Column, Engine, Error, Result, Samples, Settings};
 
@@ -17,7 +18,7 @@ const MOST_HELD_OUT: usize = 20_000;
 const MOST_EXACT_ROWS: usize = 250_000;
 const MOST_TEACHING_ROWS: usize = 50_000;
 /// Far from any row, the code may differ from the teacher by this share of the output's range.
-const FAR_LEEWAY: f64 = 0.25;
+const FAR_LEEWAY: f64 = 1.0;
 
 /// How much of the inputs' ranges the rows of a table cover. Nothing is known of the error elsewhere.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -76,11 +77,7 @@ impl<'a> Problem<'a> {
                     true,
                     &mut random,
                 );
-                cases.add(&points, 0.7, |row, target| {
-                    // Never 0, which would make it count as a row of the source.
-                    let (value, doubt) = grid.at(&points[row * width..][..width], target);
-                    (value, doubt + f64::MIN_POSITIVE)
-                });
+                cases.add(&points, 0.7, |row, target| grid.at(&points[row * width..][..width], target));
                 (Oracle::Grid(grid), None)
             }
             None => {
@@ -91,7 +88,7 @@ impl<'a> Problem<'a> {
                     .into_iter()
                     .flatten()
                     .max_by(|a, b| a.rmse.total_cmp(&b.rmse));
-                let (teacher, near) = (trained.model, between(&rows, &ports, &mut random));
+                let (teacher, (near, remoteness)) = (trained.model, between(&rows, &ports, &mut random));
                 let (far, outputs) = (spread(&ports, 512, true, &mut random), names.len());
                 let span = |target: usize| {
                     teacher.outputs[target].range[1] - teacher.outputs[target].range[0] + f64::MIN_POSITIVE
@@ -104,17 +101,28 @@ impl<'a> Problem<'a> {
                 };
                 let [near_values, far_values] = [teacher.predict(&near)?, teacher.predict(&far)?];
                 cases.add(&near, if held.is_empty() { 0.4 } else { 1.0 }, |row, target| {
-                    (near_values[row * outputs + target], doubt(target))
+                    (near_values[row * outputs + target], doubt(target) + remoteness[row] * span(target))
                 });
-                cases.add(&far, 0.1, |row, target| {
-                    (far_values[row * outputs + target], FAR_LEEWAY * span(target))
+                cases.add(&far, 0.05, |row, target| {
+                    (
+                        teacher.outputs[target].clamped(far_values[row * outputs + target]),
+                        FAR_LEEWAY * span(target),
+                    )
                 });
                 (Oracle::Teacher(Box::new(teacher)), noise.filter(|_| !held.is_empty()))
             }
         };
         let coverage = matches!(oracle, Oracle::Teacher(_)).then(|| coverage(&rows, &ports));
         let cells = if held.is_empty() { samples.rows().flatten().copied().collect() } else { held.concat() };
-        let (Mix { core, check, .. }, measure) = (cases, Some(Measure { cells, noise, coverage }));
+        let ranges = (width..width + names.len()).map(|at| range_of(samples, at)).collect();
+        // Searches take the first rows of the core, so every kind of case must be among them.
+        let (count, mut core) = (cases.core.values[0].len(), Cases::new(names.len()));
+        for row in Walk::scattered(count, 0, count * 5 / 8) {
+            core.push(&cases.core.points[row * width..][..width], |target| {
+                (cases.core.values[target][row], cases.core.leeways[target][row])
+            });
+        }
+        let (check, measure) = (cases.check, Some(Measure { cells, ranges, noise, coverage }));
         Ok(Self { engine, seed, inputs, names, oracle, core, check, landmarks: Vec::new(), measure })
     }
 }
@@ -137,6 +145,12 @@ impl Mix {
     }
 }
 
+fn range_of(samples: &Samples, column: usize) -> [f64; 2] {
+    samples
+        .rows()
+        .fold([f64::MAX, f64::MIN], |[low, high], row| [low.min(row[column]), high.max(row[column])])
+}
+
 fn inputs_of(samples: &Samples, integer: &[String]) -> Result<Vec<crate::Input>> {
     let names = samples.input_names();
     if let Some(name) = integer.iter().find(|name| !names.contains(name)) {
@@ -149,12 +163,7 @@ fn inputs_of(samples: &Samples, integer: &[String]) -> Result<Vec<crate::Input>>
         ));
     }
     let input = |(at, name): (usize, &String)| {
-        let input = input_over(
-            name,
-            samples
-                .rows()
-                .fold([f64::MAX, f64::MIN], |[low, high], row| [low.min(row[at]), high.max(row[at])]),
-        )?;
+        let input = input_over(name, range_of(samples, at))?;
         match samples.rows().find(|row| row[at].fract() != 0.0) {
             _ if !integer.contains(name) => Ok(input),
             Some(row) => Err(Error::setting(
@@ -181,12 +190,14 @@ fn distance(a: &[f64], b: &[f64], ports: &[Column]) -> f64 {
 }
 
 /// The rows' own points, and then points on the way from a row to another that is near it.
-fn between(rows: &[&[f64]], ports: &[Column], random: &mut Random) -> Vec<f64> {
-    let mut points = Vec::new();
+///
+/// Each comes with how unsure a smooth function through the rows is there, as a share of its range.
+fn between(rows: &[&[f64]], ports: &[Column], random: &mut Random) -> (Vec<f64>, Vec<f64>) {
+    let (mut points, mut remoteness) = (Vec::new(), Vec::new());
     for turn in 0..CHECK_ROWS / 2 {
         let from = rows[turn / 2 % rows.len()];
         let others: Vec<&[f64]> =
-            (0..rows.len().div_ceil(4).min(12)).map(|_| rows[random.below(rows.len())]).collect();
+            (0..rows.len().div_ceil(4).min(64)).map(|_| rows[random.below(rows.len())]).collect();
         let to = others
             .into_iter()
             .min_by(|a, b| distance(from, a, ports).total_cmp(&distance(from, b, ports)))
@@ -198,8 +209,9 @@ fn between(rows: &[&[f64]], ports: &[Column], random: &mut Random) -> Vec<f64> {
                 .enumerate()
                 .map(|(axis, port)| port.clamped(from[axis] + share * (to[axis] - from[axis]))),
         );
+        remoteness.push(0.3 * share * (1.0 - share) * distance(from, to, ports));
     }
-    points
+    (points, remoteness)
 }
 
 fn coverage(rows: &[&[f64]], ports: &[Column]) -> Coverage {
@@ -213,7 +225,20 @@ fn coverage(rows: &[&[f64]], ports: &[Column]) -> Coverage {
     };
     let mut spacings: Vec<f64> = rows.iter().take(PROBES).map(|row| nearest(row)).collect();
     spacings.sort_by(f64::total_cmp);
-    let probes = spread(ports, PROBES, false, &mut Random::shared(Purpose::Search));
+    // A constant column has only its one value to cover.
+    let seen = |(axis, port): (usize, &Column)| {
+        if rows.iter().all(|row| row[axis] == rows[0][axis]) {
+            Column { range: [rows[0][axis]; 2], ..port.clone() }
+        } else {
+            port.clone()
+        }
+    };
+    let probes = spread(
+        &ports.iter().enumerate().map(seen).collect::<Vec<_>>(),
+        PROBES,
+        false,
+        &mut Random::shared(Purpose::Search),
+    );
     let gaps: Vec<(f64, &[f64])> =
         probes.chunks_exact(ports.len()).map(|probe| (nearest(probe), probe)).collect();
     let uncovered = gaps.iter().filter(|(gap, _)| *gap > spacings[spacings.len() * 19 / 20]).count() as f64

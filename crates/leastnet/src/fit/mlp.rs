@@ -1,9 +1,9 @@
 //! Layered nets: restarts of each size on the engine, then the best one fitted to the largest error and thinned out.
 
+use super::Goal;
 use super::lower::{Draft, Layout, Precision};
-use super::problem::Oracle;
 use super::sketch::{Fitter, Sketch};
-use super::{Goal, Source};
+use crate::verify::Truth;
 use crate::{Activation, Engine, Method, Model, Optimizer, Result, Samples, Settings};
 
 const TANH_SIZES: [&[usize]; 13] = [
@@ -66,7 +66,7 @@ pub(super) fn search(goal: &Goal, bar: f64) -> Result<(Vec<Draft>, Vec<Sketch>)>
         Some((is_within, score))
     };
     let mut bar = bar;
-    if let Oracle::Given(Source::Model(model)) = goal.problem.oracle
+    if let Truth::Model(model) = goal.truth()
         && model.net().is_some_and(|net| net.weights.len() <= 1000)
     {
         consider(model);

@@ -31,6 +31,8 @@ pub(super) enum Oracle<'a> {
 pub(super) struct Measure {
     /// Row after row, inputs and then targets.
     pub cells: Vec<f64>,
+    /// Of each target, over the whole table.
+    pub ranges: Vec<[f64; 2]>,
     /// The teacher's errors, if those rows are held out. If not, they are fitted too.
     pub noise: Option<Score>,
     pub coverage: Option<Coverage>,
@@ -178,12 +180,11 @@ impl<'a> Problem<'a> {
         self.inputs.iter().map(|input| Column::for_input(input, word)).collect()
     }
 
-    /// An output with the range of its cases, and an offset in the middle of that.
+    /// An output with its range, and an offset in the middle of that.
     pub fn output(&self, target: usize) -> Column {
-        let (values, leeways) = (&self.check.values[target], &self.check.leeways[target]);
-        let known = values.iter().zip(leeways).filter(|(_, leeway)| **leeway == 0.0);
-        let [low, high] =
-            known.fold([f64::MAX, f64::MIN], |[low, high], (&value, _)| [low.min(value), high.max(value)]);
+        let widen = |[low, high]: [f64; 2], &value: &f64| [low.min(value), high.max(value)];
+        let of_cases = || self.check.values[target].iter().fold([f64::MAX, f64::MIN], widen);
+        let [low, high] = self.measure.as_ref().map_or_else(of_cases, |measure| measure.ranges[target]);
         Column {
             name: self.names[target].clone(),
             range: [low, high],

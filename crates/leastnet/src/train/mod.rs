@@ -16,6 +16,7 @@ mod sweep;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub use job::Outcome;
+pub(crate) use problem::Walk;
 pub use referee::End;
 pub use search::{Trained, Trial};
 pub use settings::Settings;

@@ -233,7 +233,11 @@ impl<'a> Prover<'a> {
         }
         let slack = if column.is_raw() { 0.0 } else { INPUT_SLACK };
         // The rounding of an input gets a slope of its own, so that it too cancels where the input is read twice.
-        (codes, codes.plus(&Enclosure::along(region.len() + axis, around(slack))).scaled(column.scale)
+        (
+            codes,
+            codes
+                .plus(&Enclosure::along(region.len() + axis, around(slack)))
+                .scaled(column.scale)
                 .shifted(Interval::point(column.offset))
                 .within(range),
         )
@@ -293,7 +297,8 @@ impl<'a> Prover<'a> {
             last = line[0];
         });
         let rounding: f64 = truth.slopes.iter().skip(region.len()).map(|slope| slope.abs()).sum();
-        let mut bound = (worst.into_iter().fold(0.0, f64::max) + 1e-7) * output.scale + truth.radius + rounding;
+        let mut bound =
+            (worst.into_iter().fold(0.0, f64::max) + 1e-7) * output.scale + truth.radius + rounding;
         if count == 1 {
             bound = bound.min((Interval::point(program.word.decode(output, last)) - truth.span).magnitude());
         }
