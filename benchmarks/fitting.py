@@ -61,7 +61,8 @@ def main() -> None:
                 for key, real in (("flash", ours.flash), ("cycles", ours.cycles))
             ]
             row = [job.name, fit["method"], fit["evidence"], f"{run.wall_seconds:.1f} s", cell(ours)]
-            row.append(cell(measure(chip, job.as_c(), signature, cases)))
+            has_library = chip != "avr" or "erf" not in job.formula
+            row.append(cell(measure(chip, job.as_c(), signature, cases)) if has_library else "no erf")
             if chip == "cortex-m0":
                 source, error = emlearn_net(job)
                 peer = cell(measure(chip, source, signature, cases[:2], [f"-I{emlearn.includedir}"]))

@@ -64,6 +64,8 @@ pub(crate) enum Item {
     Spilled,
     /// Each read of a value while more than 6 are alive.
     Reload,
+    /// Each product, times the values alive around it beyond 2. An 8-bit chip must move its operands about.
+    Crowding,
 }
 
 /// For each item, how often it is in the code, and how often it is run.
@@ -141,10 +143,25 @@ impl Program {
         items.chain([("TableBytes", self.table_bytes() as f64, 0.0)]).collect()
     }
 
+    /// The operations as a compiler meets them: the parts of an expression come just before its statement.
+    fn statement_order(&self) -> Vec<usize> {
+        let (named, mut statement) = (self.named(), Vec::from_iter(0..self.ops.len()));
+        for (at, op) in self.ops.iter().enumerate().rev() {
+            op.operands()
+                .into_iter()
+                .filter(|&operand| !named[operand])
+                .for_each(|operand| statement[operand] = statement[at]);
+        }
+        let mut order = Vec::from_iter(0..self.ops.len());
+        order.sort_by_key(|&at| statement[at]);
+        order
+    }
+
     fn tally(&self) -> Tally {
         let (mut tally, mut unread) = (Tally([[0.0; 2]; Item::COUNT]), self.uses());
         let (mut alive, mut most_alive, mut calls, mut tanhs) = (0_usize, 0, vec![0; self.tables.len()], 0);
-        for (at, op) in self.ops.iter().enumerate() {
+        for at in self.statement_order() {
+            let op = &self.ops[at];
             let (constants, values): (Vec<usize>, Vec<usize>) =
                 op.operands().into_iter().partition(|&value| self.constant_at(value).is_some());
             let constant = constants.first().and_then(|&value| self.constant_at(value));
@@ -156,6 +173,10 @@ impl Program {
                 unread[value] -= 1;
                 alive -= usize::from(unread[value] == 0);
             }
+            tally.count(
+                Item::Crowding,
+                if matches!(op, Op::Multiply(..) | Op::Fraction(..)) { alive.clamp(2, 8) - 2 } else { 0 },
+            );
             match (op, constant) {
                 (Op::Constant(_), _) => continue,
                 (Op::Input(_), _) => tally.count(Item::Input, 1),

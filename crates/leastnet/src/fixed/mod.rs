@@ -140,6 +140,19 @@ impl Program {
         uses
     }
 
+    /// Which values get a statement of their own in source code. The others are parts of expressions.
+    pub fn named(&self) -> Vec<bool> {
+        let mut named: Vec<bool> = self.uses().iter().map(|&uses| uses > 1).collect();
+        self.outputs.iter().for_each(|&output| named[output] = true);
+        for (at, op) in self.ops.iter().enumerate() {
+            named[at] |= matches!(op, Op::Input(_) | Op::Clamp(..) | Op::Lookup(..) | Op::Tanh(_));
+            if !matches!(op, Op::Add(..) | Op::Subtract(..) | Op::Shift(..)) {
+                op.operands().into_iter().for_each(|operand| named[operand] = true);
+            }
+        }
+        named
+    }
+
     /// Whether it can be run at all. That nothing overflows is for the verifier to prove.
     pub fn is_well_formed(&self, inputs: usize) -> bool {
         let is_float = self.word == Word::F32;

@@ -23,14 +23,7 @@ enum Binding {
 
 /// The named values in order, as (name, expression, whether that is one term), and the name of each output.
 pub fn statements(program: &Program, language: Language) -> (Vec<(String, String, bool)>, Vec<String>) {
-    let mut named: Vec<bool> = program.uses().iter().map(|&uses| uses > 1).collect();
-    program.outputs.iter().for_each(|&output| named[output] = true);
-    for (at, op) in program.ops.iter().enumerate() {
-        named[at] |= matches!(op, Op::Input(_) | Op::Clamp(..) | Op::Lookup(..) | Op::Tanh(_));
-        if !matches!(op, Op::Add(..) | Op::Subtract(..) | Op::Shift(..)) {
-            op.operands().into_iter().for_each(|operand| named[operand] = true);
-        }
-    }
+    let named = program.named();
     let (mut texts, mut lines) = (Vec::<(String, Binding)>::new(), Vec::new());
     for (at, op) in program.ops.iter().enumerate() {
         let (text, binding) = expression(program, language, op, &texts);
