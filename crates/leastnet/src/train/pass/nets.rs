@@ -47,16 +47,18 @@ impl<'a> NetsPass<'a> {
         for rows in rows.chunks(TILE_ROWS) {
             self.residuals(isa, weights, rows);
             backward::<I, PER_LANE>(isa, shape, weights, &self.tile, &mut self.errors, rows.len() * lanes);
-            for matrix in shape.matrices() {
-                let sums = &mut gradient[matrix.weights.start * lanes..];
-                add_lane_products(
-                    isa,
-                    matrix,
-                    (&self.tile, &self.errors),
-                    [0, lanes, rows.len()],
-                    sums,
-                    store,
-                );
+            for layer in shape.layers() {
+                for matrix in layer.matrices() {
+                    let sums = &mut gradient[matrix.weights.start * lanes..];
+                    add_lane_products(
+                        isa,
+                        matrix,
+                        (&self.tile, &self.errors),
+                        [0, lanes, rows.len()],
+                        sums,
+                        store,
+                    );
+                }
             }
             store = Store::Add;
         }
