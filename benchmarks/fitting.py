@@ -2,6 +2,7 @@
 
 import tempfile
 import warnings
+from contextlib import chdir
 from pathlib import Path
 
 import emlearn
@@ -37,7 +38,8 @@ def emlearn_net(job: Job) -> tuple[str, float]:
         if found[-1][0] <= 1:
             break
     error, net = min(found, key=lambda pair: pair[0])
-    with tempfile.TemporaryDirectory() as folder:
+    # emlearn builds a test program under the current folder.
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
         emlearn.convert(net, method="loadable").save(name="net", file=f"{folder}/net.h")
         header = Path(folder, "net.h").read_text()
     scaled = ", ".join(f"(in[{at}] - {middle[at]}f) * {1 / half[at]}f" for at in range(len(low)))
