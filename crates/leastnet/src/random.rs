@@ -41,6 +41,11 @@ impl Random {
         ((self.0.next_u64() >> 12) as f64 + 0.5) / (1_u64 << 51) as f64 - 1.0
     }
 
+    /// Fisher–Yates.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).rev().for_each(|end| items.swap(end, self.below(end + 1)));
+    }
+
     /// Uniform in `0..bound`, with a bias below `bound` / 2⁶⁴.
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.0.next_u64()) * bound as u128) >> 64) as usize

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::FitOptions;
 use super::problem::{CHECK_ROWS, Cases, Measure, Oracle, Problem, check_size, core_rows, input_over};
 use crate::fixed::Word;
+use crate::linear::extremes;
 use crate::random::{Purpose, Random};
 use crate::train::Walk;
 use crate::verify::{Interpolant, spread};
@@ -43,7 +44,7 @@ impl<'a> Problem<'a> {
         // The split does not depend on the seed, so that trying seeds cannot pick a kind holdout.
         let (mut rows, mut random): (Vec<&[f64]>, _) =
             (samples.rows().collect(), Random::shared(Purpose::Split));
-        (1..rows.len()).rev().for_each(|end| rows.swap(end, random.below(end + 1)));
+        random.shuffle(&mut rows);
         let grid = Interpolant::new(samples);
         let is_lookup = grid.as_ref().is_some_and(|grid| width > 1 || is_even(&grid.axes[0]))
             || rows.len() < ROWS_FOR_HOLDOUT;
@@ -146,9 +147,7 @@ impl Mix {
 }
 
 fn range_of(samples: &Samples, column: usize) -> [f64; 2] {
-    samples
-        .rows()
-        .fold([f64::MAX, f64::MIN], |[low, high], row| [low.min(row[column]), high.max(row[column])])
+    extremes(samples.rows().map(|row| row[column]))
 }
 
 fn inputs_of(samples: &Samples, integer: &[String]) -> Result<Vec<crate::Input>> {

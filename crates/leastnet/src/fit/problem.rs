@@ -3,6 +3,7 @@
 use super::{Coverage, FitOptions, Source};
 use crate::data::run_command_at;
 use crate::fixed::Word;
+use crate::linear::extremes;
 use crate::random::{Purpose, Random};
 use crate::verify::{Interpolant, Truth, spread};
 use crate::{Column, Engine, Error, Input, Model, Result, Score};
@@ -182,8 +183,7 @@ impl<'a> Problem<'a> {
 
     /// An output with its range, and an offset in the middle of that.
     pub fn output(&self, target: usize) -> Column {
-        let widen = |[low, high]: [f64; 2], &value: &f64| [low.min(value), high.max(value)];
-        let of_cases = || self.check.values[target].iter().fold([f64::MAX, f64::MIN], widen);
+        let of_cases = || extremes(self.check.values[target].iter().copied());
         let [low, high] = self.measure.as_ref().map_or_else(of_cases, |measure| measure.ranges[target]);
         Column {
             name: self.names[target].clone(),

@@ -26,10 +26,7 @@ impl Problem {
     pub fn new(samples: &Samples, held_out: usize, plain: bool, output_activation: Activation) -> Self {
         let (rows, input_count) = (samples.len(), samples.input_names().len());
         let mut origins: Vec<u32> = (0..rows as u32).collect();
-        let mut random = Random::shared(Purpose::Split);
-        for end in (1..rows).rev() {
-            origins.swap(end, random.below(end + 1));
-        }
+        Random::shared(Purpose::Split).shuffle(&mut origins);
         if plain {
             origins[..rows - held_out].sort_unstable();
         }

@@ -5,6 +5,7 @@ use crate::Formula;
 use crate::data::{Binary, Number, Step, Unary};
 use crate::fit::sketch::{Node, ONE, Sketch, Spline, Term};
 use crate::fit::{Goal, Rows};
+use crate::linear::extremes;
 use crate::random::{Purpose, Random};
 use crate::verify::Truth;
 
@@ -168,9 +169,7 @@ impl<'a> Translation<'a> {
             .map(|share| (share, function(at(share))))
             .collect();
         // Each part is taken to matter as much as the whole.
-        let [least, most] = samples
-            .iter()
-            .fold([f64::MAX, f64::MIN], |[least, most], &(_, value)| [least.min(value), most.max(value)]);
+        let [least, most] = extremes(samples.iter().map(|&(_, value)| value));
         let whole = self.ranges[self.formula.output_step(self.goal.target)];
         let allowed = 0.5 * (most - least) * self.goal.budget.amount() / (whole[1] - whole[0]);
         let is_close = |near: &dyn Fn(f64) -> f64| {

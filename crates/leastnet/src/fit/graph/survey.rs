@@ -1,6 +1,7 @@
 //! A sketch opened up for editing, with every node's values and effects on the rows.
 
 use crate::fit::sketch::{BLOCK, Fitter, Node, ONE, Sketch, Tape, Term};
+use crate::linear::extremes;
 use crate::simd::dispatch;
 
 pub(super) struct Survey {
@@ -62,9 +63,7 @@ impl Survey {
     }
 
     pub fn range(&self, node: usize) -> [f64; 2] {
-        self.values[node]
-            .iter()
-            .fold([f64::MAX, f64::MIN], |[low, high], &value| [low.min(value), high.max(value)])
+        extremes(self.values[node].iter().copied())
     }
 
     /// The sketch, untidied, in which all that read `target` read what `make` adds instead. Its output is unmoved.

@@ -4,6 +4,7 @@ use super::super::Goal;
 use super::super::goal::Attempt;
 use super::oracle;
 use crate::fixed::{Axis, Grid, MOST_CELLS, MOST_RISE, Op, Program};
+use crate::linear::extremes;
 use crate::{Method, Result};
 
 #[derive(Clone)]
@@ -106,9 +107,7 @@ impl Plan {
             values[entry] + 0.5 * share * (0..axes.len()).map(beside).sum::<f64>()
         };
         let entries: Vec<f64> = (0..count).map(centred).collect();
-        let [low, high] = entries
-            .iter()
-            .fold([f64::MAX, f64::MIN], |[low, high], &entry| [low.min(entry), high.max(entry)]);
+        let [low, high] = extremes(entries.iter().copied());
         let step = ((high - low) / self.levels).max(1e-6);
         let offset = if self.levels > MOST_RISE.into() { 0.5 * (low + high) } else { low };
         main.entries = entries.iter().map(|entry| ((entry - offset) / step).round() as i16).collect();

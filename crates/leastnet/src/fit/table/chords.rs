@@ -4,6 +4,7 @@ use super::super::Goal;
 use super::oracle;
 use crate::Result;
 use crate::fixed::MOST_CELLS;
+use crate::linear::extremes;
 
 /// The function along one axis, at several settings of the other inputs.
 pub(super) struct Lines {
@@ -42,11 +43,11 @@ impl Lines {
 
     /// The largest change along any line.
     pub fn variation(&self) -> f64 {
-        let spread = |line: &Vec<f64>| {
-            line.iter().fold(f64::MIN, |most, &value| most.max(value))
-                - line.iter().fold(f64::MAX, |least, &value| least.min(value))
-        };
-        self.values.iter().map(spread).fold(0.0, f64::max)
+        self.values
+            .iter()
+            .map(|line| extremes(line.iter().copied()))
+            .map(|[low, high]| high - low)
+            .fold(0.0, f64::max)
     }
 
     /// Half of the largest gap between the function and its chords, for these cells over part of the axis.
