@@ -39,6 +39,10 @@ pub enum Error {
     #[error("{file} is not a usable model: {problem}")]
     Model { file: String, problem: String },
 
+    /// Another tool's net is damaged, or uses something that leastnet lacks.
+    #[error("cannot import {file}: {problem}")]
+    Import { file: String, problem: String },
+
     /// A model cannot be written in the form that was asked for.
     #[error("cannot export to {file}: {problem}")]
     Export { file: String, problem: String },

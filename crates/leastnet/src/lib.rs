@@ -51,9 +51,11 @@ mod error;
 mod files;
 mod fit;
 mod fixed;
+mod import;
 mod linear;
 mod model;
 mod net;
+mod onnx;
 mod random;
 mod recipe;
 #[cfg(test)]
@@ -64,15 +66,15 @@ mod verify;
 
 pub use classics::Classic;
 pub use data::{
-    ColumnSummary, Formula, Input, Kind, Samples, Selection, Separator, Table, TableColumn, TableOptions,
-    run_command,
+    ColumnSummary, DateOrder, Form, Formula, Input, Kind, Meaning, Samples, Selection, Separator, Summary,
+    Table, TableColumn, TableOptions, run_command,
 };
 pub use emit::{Format, csv_text, function_name};
 pub use error::{Error, Result};
 pub use files::FileBatch;
 pub use fit::{Allowance, Candidate, Coverage, Fit, FitOptions, Minimize, Obstacle, Shortfall, Source};
 pub use fixed::{Chip, Cost};
-pub use model::{Budget, Claim, Code, Method, Model, Net, Predicted, Predictor, Score, Training};
+pub use model::{Budget, Claim, Code, Confusion, Method, Model, Net, Predicted, Predictor, Score, Training};
 pub use net::{Activation, Column, Layer, MOST_PARAMETERS, Node, NodeKind, Shape, Wiring};
 pub use random::fresh_seed;
 pub use recipe::{Optimizer, Recipe, Schedule};

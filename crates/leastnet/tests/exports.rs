@@ -136,3 +136,70 @@ fn a_column_that_f32_cannot_resolve_is_refused_and_the_old_file_stays() {
     assert!(model.export(folder.path("net.c")).unwrap_err().to_string().contains("cannot resolve `time`"));
     assert_eq!(fs::read_to_string(folder.path("net.c")).unwrap(), "old");
 }
+
+#[test]
+fn classifiers_with_categories_agree_in_every_export() {
+    let all = ["a \"b\" \\ ??/", "*/ \u{202e}é\n", "=1+1"];
+    for labels in [&all[..2], &all[..]] {
+        let row = |i: usize| {
+            [(i % 3) as f64, 1e5 + i as f64, (i % 2) as f64, ((i / 20 + i % 3) % labels.len()) as f64]
+        };
+        let samples = Samples::new(&["site", "p", "side"], &["y"], (0..60).flat_map(row).collect()).unwrap();
+        let samples = [(0, &all[..]), (2, &all[..2]), (3, labels)]
+            .into_iter()
+            .fold(samples, |samples, (column, labels)| samples.with_labels(column, labels).unwrap());
+        let settings =
+            Settings { hidden: Some(vec![3, 2]), ensemble: Some(2), seed: Some(1), ..Settings::default() };
+        let (folder, model) = (Folder::new(), Engine::default().train(&samples, &settings).unwrap().model);
+        let inputs: Vec<f64> = samples.rows().flat_map(|row| &row[..3]).copied().collect();
+        let expected = model.probabilities(&inputs).unwrap();
+        let expected: Vec<f64> = expected.chunks(labels.len()).map(|row| row[labels.len() - 1]).collect();
+        let classes: String =
+            model.predict(&inputs).unwrap().iter().map(|&class| labels[class as usize]).collect();
+        for name in ["k.c", "k.rs", "k.onnx"] {
+            model.export(folder.path(name)).unwrap();
+        }
+        folder.compile_everywhere("k.c");
+        let listed = format!("{inputs:?}").replace(['[', ']'], "");
+        folder.write("main.c", &format!(
+            "#include <stdio.h>\n#include \"k.h\"\nconst float x[] = {{{listed}}}; const char *labels[K_CLASSES] = K_LABELS;\n\
+             int main(void) {{ float p[K_OUTPUTS]; for (int i = 0; i < 180; i += 3) {{ k(x + i, p); printf(\"%.9g \", p[K_OUTPUTS - 1]); }}\n\
+             printf(\"|\"); for (int i = 0; i < 180; i += 3) fputs(labels[k_class(x + i)], stdout); }}"
+        ));
+        folder.write(
+            "main.rs",
+            &format!(
+                "mod k; fn main() {{ let x: [f32; 180] = [{listed}]; let x = x.as_chunks().0;\n\
+             for x in x {{ print!(\"{{}} \", k::k(x).last().unwrap()); }} print!(\"|\");\n\
+             for x in x {{ print!(\"{{}}\", k::K_LABELS[k::k_class(x)]); }} }}"
+            ),
+        );
+        folder.write(
+            "run.py",
+            &format!(
+                "import numpy, onnxruntime\nx = numpy.array([{listed}], 'f4').reshape(-1, 3)\n\
+             print(*onnxruntime.InferenceSession('k.onnx').run(None, {{'input': x}})[0][:, -1])"
+            ),
+        );
+        for command in [
+            "gcc main.c k.c -o c && ./c",
+            "rustc --edition 2021 -D warnings main.rs && ./main",
+            "python3 run.py",
+        ] {
+            let printed = folder.run(command);
+            let (chances, found) = printed.split_once('|').unwrap_or((&printed, &classes));
+            let chances: Vec<f64> =
+                chances.split_whitespace().map(|number| number.parse().unwrap()).collect();
+            assert_eq!((found, chances.len()), (&classes[..], 60));
+            assert!(chances.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 2e-5), "{command}");
+        }
+    }
+}
+
+#[test]
+fn stored_models_keep_opening_with_their_answers() {
+    for (name, inputs, answer) in [("net", [2000.0, 12.0], 15.006_757), ("code", [0.5, 1.5], 0.723_448_5)] {
+        let model = Model::load(format!("{}/tests/stored/{name}.json", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        assert!((model.predict(&inputs).unwrap()[0] / answer - 1.0).abs() < 1e-7);
+    }
+}

@@ -10,7 +10,7 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 pub use fit::FitArgs;
-use leastnet::{Effort, Error, Simd};
+use leastnet::{Effort, Error, Input, Simd};
 pub use source::{SourceArgs, TableArgs};
 use strum::VariantNames;
 pub use training::TrainingArgs;
@@ -75,6 +75,9 @@ pub enum Command {
         /// The columns to read, by name or position [default: the model's]
         #[arg(long, value_delimiter = ',', value_name = "A,B")]
         inputs: Vec<String>,
+        /// For classes, add a column with the probability of each
+        #[arg(long)]
+        probabilities: bool,
         #[command(flatten)]
         table: TableArgs,
     },
@@ -96,6 +99,8 @@ pub enum Command {
         #[arg(long)]
         testbench: bool,
     },
+    /// Read a net from FANN (.net), or from PyTorch, Keras or scikit-learn (.onnx)
+    Import(ImportArgs),
     /// Show how a data file is read, or what a model holds
     Inspect {
         /// A table, or a model ending in .json
@@ -136,6 +141,24 @@ pub struct SweepArgs {
     pub source: SourceArgs,
     #[command(flatten)]
     pub training: TrainingArgs,
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// A FANN or ONNX file
+    pub file: PathBuf,
+    /// Write the model: .json, .c (with its .h), .rs or .onnx. May be repeated
+    #[arg(short, long, value_name = "PATH", required = true)]
+    pub output: Vec<PathBuf>,
+    /// Names for the inputs, in order [default: c1, c2, …]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub inputs: Vec<String>,
+    /// Names for the outputs, in order [default: y]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub target: Vec<String>,
+    /// The range of an input, which `fit` needs. One for each, in order, also names them
+    #[arg(long, value_name = "NAME=LO..HI", value_parser = parse_plainly::<Input>)]
+    pub range: Vec<Input>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 use leastnet::{
-    Formula, Input, Model, Result, Samples, Selection, Separator, Table, TableOptions, run_command,
+    DateOrder, Form, Formula, Input, Model, Result, Samples, Selection, Separator, Table, TableOptions,
+    run_command,
 };
 
-use super::{misuse, parse_plainly};
+use super::{misuse, one_of, parse_plainly};
 
 #[derive(Args)]
 #[command(next_help_heading = "Source", group(ArgGroup::new("source").required(true)))]
 pub struct SourceArgs {
-    /// A table of delimited text, or - for standard input
+    /// A table (delimited text or .xlsx), or - for standard input
     #[arg(group = "source")]
     pub file: Option<PathBuf>,
     /// Statements such as 'g = ln(H/100); y = 2*g'
@@ -24,14 +25,20 @@ pub struct SourceArgs {
     /// The columns or statements to predict [default: the last]
     #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with = "command")]
     pub target: Vec<String>,
-    /// The columns to read, by name or position from 1 [default: the other numeric ones]
+    /// The columns to read, by name or position from 1 [default: the other numbers and categories]
     #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with_all = ["formula", "command"])]
     inputs: Vec<String>,
+    /// Columns to leave out
+    #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with_all = ["formula", "command"])]
+    ignore: Vec<String>,
+    /// Columns whose numbers are labels, such as the number of a device
+    #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with_all = ["formula", "command"])]
+    categories: Vec<String>,
     /// Use a random extract of N rows of the table
     #[arg(long, value_name = "N", conflicts_with_all = ["formula", "command"])]
     sample: Option<usize>,
-    /// An input of the formula or program, such as x=0..pi/2. Give one for each, in order
-    #[arg(long, value_name = "NAME=LO..HI", conflicts_with = "file", value_parser = parse_plainly::<Input>)]
+    /// An input of the formula, program or model, such as x=0..pi/2. Give one for each, in order
+    #[arg(long, value_name = "NAME=LO..HI", value_parser = parse_plainly::<Input>)]
     range: Vec<Input>,
     /// An input that takes whole numbers only, such as an ADC reading
     #[arg(long, value_delimiter = ',', value_name = "NAME")]
@@ -49,6 +56,18 @@ pub struct TableArgs {
     /// Another spelling of a missing value, such as -999. May be repeated
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     missing: Vec<String>,
+    /// A number that is real, though it looks like the mark of a gap. May be repeated
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    keep: Vec<f64>,
+    /// The sheet of a workbook, by name or position from 1 [default: the first with a table]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// A row for each sample, a 2-D map with two axes, or FANN's format [default: worked out from the file]
+    #[arg(long, value_parser = one_of::<Form>())]
+    form: Option<Form>,
+    /// Whether a date such as 01/02/2024 has the day or the month first [default: worked out from the file]
+    #[arg(long, value_name = "ORDER", value_parser = one_of::<DateOrder>())]
+    dates: Option<DateOrder>,
     /// comma, tab, semicolon, bar or space [default: worked out from the file]
     #[arg(long, value_name = "NAME")]
     separator: Option<Separator>,
@@ -70,6 +89,10 @@ impl TableArgs {
                 separator: self.separator,
                 decimal,
                 header_line: self.header_line,
+                keep: self.keep.clone(),
+                form: self.form,
+                sheet: self.sheet.clone(),
+                dates: self.dates,
             },
         )
     }
@@ -79,9 +102,17 @@ impl SourceArgs {
     /// Returns the samples, and where they came from in words. With a model, they are its columns.
     pub fn load(&self, model: Option<&Model>) -> Result<(Samples, String)> {
         if let Some(path) = &self.file {
+            if !self.range.is_empty() {
+                return Err(misuse("range", "a table has the ranges of its rows"));
+            }
             let table = self.table.open(path)?;
-            let selection =
-                Selection { inputs: self.inputs.clone(), targets: self.target.clone(), sample: self.sample };
+            let selection = Selection {
+                inputs: self.inputs.clone(),
+                targets: self.target.clone(),
+                ignore: self.ignore.clone(),
+                categories: self.categories.clone(),
+                sample: self.sample,
+            };
             let reading = format!("{} ({table})", path.display());
             let samples = match model {
                 Some(model) => model.samples_from(table, &selection),
@@ -107,7 +138,8 @@ impl SourceArgs {
             ("target", !self.target.is_empty()),
             ("inputs", !self.inputs.is_empty()),
             ("sample", self.sample.is_some()),
-            ("integer", !self.integer.is_empty()),
+            ("ignore", !self.ignore.is_empty()),
+            ("categories", !self.categories.is_empty()),
         ];
         given.into_iter().find(|(_, is_given)| *is_given).map(|(option, _)| option)
     }

@@ -46,18 +46,27 @@ pub struct TrainingArgs {
     /// The most epochs that a run may take
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = whole_steps)]
     epochs: Vec<Steps>,
-    /// Stop when the mean squared error, in the target's units, is at most this
+    /// Stop when the mean squared error in the target's units, or the cross-entropy, is at most this
     #[arg(long, value_name = "LOSS", value_delimiter = ',', value_parser = steps)]
     stop_loss: Vec<Steps>,
     /// Stop when the holdout loss has not improved for this many epochs
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = whole_steps)]
     patience: Vec<Steps>,
-    /// The share of the rows kept out of training [default: 0.15 from 60 rows up]
+    /// The share of the rows kept out of training [default: a sixth, from 60 rows up]
     #[arg(long, value_name = "FRACTION", value_delimiter = ',', value_parser = steps)]
     holdout: Vec<Steps>,
-    /// Train this many nets of each size, and keep the best [default: 2 to 16]
+    /// Train this many nets of each size, and keep the best [default: 2 to 12]
     #[arg(long, value_name = "N")]
     restarts: Option<u64>,
+    /// Average this many nets into one wider net, or 1 for none [default: up to 8, if that gains and --hidden is left out]
+    #[arg(long, value_name = "N")]
+    ensemble: Option<usize>,
+    /// Treat the target's values as classes [default: for text, and unless --plain for just two values]
+    #[arg(long)]
+    classify: bool,
+    /// Treat the target as a quantity, even if it has just two values
+    #[arg(long, conflicts_with = "classify")]
+    regress: bool,
     /// The textbook set-up: no scaling, weights uniform in (-1, 1), rows in order, no decay or holdout
     #[arg(long)]
     plain: bool,
@@ -150,7 +159,15 @@ impl Grid {
 impl TrainingArgs {
     /// Every combination of the values given.
     pub fn grid(&self, seed: Option<u64>, several_allowed: bool) -> Result<Vec<Settings>> {
-        let first = Settings { plain: self.plain, restarts: self.restarts, seed, ..Settings::default() };
+        let classify = (self.classify || self.regress).then_some(self.classify);
+        let first = Settings {
+            classify,
+            plain: self.plain,
+            restarts: self.restarts,
+            ensemble: self.ensemble,
+            seed,
+            ..Settings::default()
+        };
         let mut grid = Grid { settings: vec![first], several_allowed };
         let flat = |steps: &[Steps]| steps.iter().flat_map(|steps| steps.0.clone()).collect::<Vec<f64>>();
         grid.vary("hidden", &self.hidden, |settings, widths| settings.hidden = Some(widths.0))?;

@@ -29,7 +29,8 @@ pub fn run(args: &FitArgs, common: &Common) -> Result<Report> {
             if let Some(option) = source.table_option().or(args.holdout.map(|_| "holdout")) {
                 return Err(misuse(option, "a model is fitted as it is, with its own inputs and outputs"));
             }
-            fit(Source::Model(&Model::load(path)?))
+            let model = Model::load(path)?.with_ranges(&source.ranges(None)?)?;
+            fit(Source::Model(&model))
         }
         (_, Some(text), _) => {
             fit(Source::Formula(&Formula::parse(text, source.ranges(None)?, &source.target)?))

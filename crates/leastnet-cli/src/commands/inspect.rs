@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use leastnet::{Column, ColumnSummary, Format, Model, Result, Table, TableColumn};
+use leastnet::{Column, ColumnSummary, Format, Model, Result, Summary, Table, TableColumn};
 use serde_json::json;
 
-use super::describe_net;
 use super::fit::{code_json, report_code};
+use super::{describe_net, list};
 use crate::args::TableArgs;
 use crate::console::{Report, count, counted, figure, table};
 
@@ -17,7 +17,7 @@ pub fn run(file: &Path, options: &TableArgs) -> Result<Report> {
     }
 }
 
-fn of_model(model: &Model) -> Report {
+pub fn of_model(model: &Model) -> Report {
     let mut report = Report::default();
     if let Some(net) = model.net() {
         report.json = json!({"shape": net.shape().to_string(), "parameters": net.shape().parameters(), "training": model.training()});
@@ -43,39 +43,56 @@ fn of_model(model: &Model) -> Report {
         report.line("Seed", training.seed.to_string());
     }
     let row = |role: &str, column: &Column| {
-        vec![column.name.clone(), role.into(), figure(column.range[0]), figure(column.range[1])]
+        vec![
+            column.name.clone(),
+            role.into(),
+            values(Some(column.range).filter(|_| column.has_range()), column.meaning.labels()),
+        ]
     };
     let rows = model
         .inputs()
         .iter()
         .map(|column| row("input", column))
         .chain(model.outputs().iter().map(|column| row("output", column)));
-    report.paragraph(table(&["Column", "Role", "Least", "Greatest"], rows, 2));
+    report.paragraph(table(&["Column", "Role", "Values"], rows, 3));
     report
 }
 
+fn values(range: Option<[f64; 2]>, labels: &[String]) -> String {
+    match range {
+        Some([low, high]) if labels.is_empty() => format!("{} to {}", figure(low), figure(high)),
+        _ => list(labels),
+    }
+}
+
 fn of_table(mut source: Table) -> Result<Report> {
-    let (rows, summaries) = source.summarize()?;
-    let columns = || source.columns().iter().zip(&summaries);
-    let entry = |(column, summary): (&TableColumn, &ColumnSummary)| json!({"name": column.name, "kind": column.kind.to_string(), "missing": summary.missing, "range": summary.range});
-    let json = json!({"rows": rows, "layout": source.to_string(), "columns": columns().map(entry).collect::<Vec<_>>()});
+    let Summary { rows, columns, notes } = source.summarize()?;
+    let columns = || source.columns().iter().zip(&columns);
+    let entry = |(column, summary): (&TableColumn, &ColumnSummary)| {
+        let ColumnSummary { role, missing, range, labels } = summary;
+        json!({"name": column.name, "kind": column.kind.to_string(), "role": role, "missing": missing, "range": range, "labels": labels})
+    };
+    let json = json!({"rows": rows, "layout": source.to_string(), "columns": columns().map(entry).collect::<Vec<_>>(), "notes": notes});
     let mut report = Report { json, ..Report::default() };
     report.line("Layout", source.to_string());
     report.line("Rows", count(rows));
     let row = |(at, (column, summary)): (usize, (&TableColumn, &ColumnSummary))| {
-        let figures = summary.range.map(|[low, high]| [count(summary.missing), figure(low), figure(high)]);
-        [(at + 1).to_string(), column.name.clone(), column.kind.to_string()]
-            .into_iter()
-            .chain(figures.into_iter().flatten())
-            .collect()
+        let (values, missing) =
+            (values(summary.range, &summary.labels), Some(summary.missing).filter(|&rows| rows > 0));
+        vec![
+            (at + 1).to_string(),
+            column.name.clone(),
+            column.kind.to_string(),
+            summary.role.into(),
+            values,
+            missing.map(count).unwrap_or_default(),
+        ]
     };
     report.paragraph(table(
-        &["#", "Column", "Holds", "Missing", "Least", "Greatest"],
+        &["#", "Column", "Holds", "By default", "Values", "Missing"],
         columns().enumerate().map(row),
-        3,
+        5,
     ));
-    report.paragraph(
-        "By default the last column is the target, and the other columns of numbers are the inputs.",
-    );
+    notes.iter().for_each(|note| report.line("Note", note));
     Ok(report)
 }

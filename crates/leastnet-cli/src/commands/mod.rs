@@ -10,10 +10,13 @@ mod train;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use leastnet::{Code, FileBatch, Format, Model, Recipe, Samples, Score, Settings, Wiring, function_name};
+use leastnet::{
+    Code, Confusion, FileBatch, Format, Meaning, Model, Recipe, Samples, Score, Settings, Wiring,
+    function_name,
+};
 
 use crate::args::{Command, Common, SourceArgs, misuse};
-use crate::console::{Report, aside, counted, figure, labelled};
+use crate::console::{Report, aside, count, counted, figure, labelled, table};
 
 /// Returns false if an error budget was not met.
 pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
@@ -25,12 +28,13 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
         Command::Verify { model, effort } => fit::verify(&model, effort, common)?,
         Command::Train(args) => train::run(&args, common)?,
         Command::Sweep(args) => sweep::run(&args, common)?,
-        Command::Predict { model, file, inputs, table } => {
-            apply::predict(&model, table.open(&file)?, &inputs, common)?;
+        Command::Predict { model, file, inputs, probabilities, table } => {
+            apply::predict(&model, table.open(&file)?, &inputs, probabilities, common)?;
             return Ok(true);
         }
         Command::Eval { model, source } => apply::eval(&model, &source, common)?,
         Command::Export { model, output, testbench } => apply::export(&model, &output, testbench)?,
+        Command::Import(args) => apply::import(&args)?,
         Command::Inspect { file, table } => inspect::run(&file, &table)?,
         Command::Demo { experiment } => demo::run(experiment, common)?,
     };
@@ -50,10 +54,20 @@ fn load(source: &SourceArgs, model: Option<&Model>) -> leastnet::Result<Samples>
 fn read(source: &SourceArgs, model: Option<&Model>) -> leastnet::Result<Samples> {
     let (samples, reading) = source.load(model)?;
     aside(&labelled("Read", &format!("{} from {reading}", counted(samples.len(), "row"))));
-    aside(&labelled(
-        "Columns",
-        &format!("{} -> {}", list(samples.input_names()), list(samples.target_names())),
-    ));
+    let typed = |(name, meaning): (&String, &Meaning)| match meaning {
+        Meaning::Number => name.clone(),
+        Meaning::Labels(labels) => format!("{name} ({})", counted(labels.len(), "label")),
+        _ => format!("{name} (in seconds)"),
+    };
+    let columns: Vec<String> = samples
+        .input_names()
+        .iter()
+        .chain(samples.target_names())
+        .zip(samples.meanings())
+        .map(typed)
+        .collect();
+    let (inputs, targets) = columns.split_at(samples.input_names().len());
+    aside(&labelled("Columns", &format!("{} -> {}", list(inputs), list(targets))));
     samples.notes().iter().for_each(|note| aside(&labelled("Note", note)));
     Ok(samples)
 }
@@ -95,6 +109,7 @@ fn write_outputs(
         name if model.code().is_some_and(Code::is_integer) => {
             format!("the functions {name} and {name}_fixed")
         }
+        name if !model.classes().is_empty() => format!("the functions {name} and {name}_class"),
         name => format!("the function {name}"),
     };
     let mut failure = Ok(());
@@ -127,6 +142,18 @@ fn write_outputs(
 }
 
 fn report_score(report: &mut Report, label: &str, score: &Score, model: &Model, remark: &str) {
+    if let Some(Confusion { accuracy, cross_entropy, labels, counts }) = &score.classes {
+        let wrong = score.rows as u64 - (0..labels.len()).map(|class| counts[class][class]).sum::<u64>();
+        let (share, rows) = (100.0 * accuracy, counted(score.rows, "row"));
+        return report.line(
+            label,
+            format!(
+                "accuracy {share:.2}% ({} wrong), cross-entropy {}, on {rows}{remark}",
+                count(wrong),
+                figure(*cross_entropy)
+            ),
+        );
+    }
     let errors = |rmse, worst| format!("RMSE {}, largest error {}", figure(rmse), figure(worst));
     report.line(
         label,
@@ -140,6 +167,22 @@ fn report_score(report: &mut Report, label: &str, score: &Score, model: &Model, 
     }
 }
 
+/// `rows` says which rows the score is of.
+fn report_confusion(report: &mut Report, score: &Score, rows: &str) {
+    const MOST_SHOWN: usize = 16;
+    let Some(Confusion { labels, counts, .. }) = &score.classes else { return };
+    if labels.len() > MOST_SHOWN {
+        return report.line("Note", "--json gives the confusion matrix");
+    }
+    let corner = format!("{rows}: true \\ predicted");
+    let header: Vec<&str> = [&corner].into_iter().chain(labels).map(String::as_str).collect();
+    let row = |(at, counts): (usize, &Vec<u64>)| {
+        let label = labels.get(at).map_or("(unknown to the model)", String::as_str);
+        [label.to_owned()].into_iter().chain(counts.iter().copied().map(count)).collect()
+    };
+    report.paragraph(table(&header, counts.iter().enumerate().map(row), 1));
+}
+
 /// Such as "2-8-1 tanh, linear output, 33 parameters".
 fn describe_net(model: &Model) -> String {
     let Some((shape, (last, hidden))) =
@@ -149,7 +192,10 @@ fn describe_net(model: &Model) -> String {
     };
     let mut kinds: Vec<String> = hidden.iter().map(|layer| layer.node().to_string()).collect();
     kinds.dedup();
-    kinds.push(format!("{}{}", last.node(), if hidden.is_empty() { "" } else { " output" }));
+    kinds.push(match model.classes().len() {
+        0 => format!("{}{}", last.node(), if hidden.is_empty() { "" } else { " output" }),
+        classes => format!("{classes} classes"),
+    });
     let wiring = if shape.wiring() == Wiring::Cascade { " cascade of" } else { "" };
     format!("{shape}{wiring} {}, {}", kinds.join(", "), counted(shape.parameters(), "parameter"))
 }

@@ -3,7 +3,7 @@
 use leastnet::{End, FileBatch, Result, Samples, Settings, Trained};
 use serde_json::{Value, json};
 
-use super::{check_outputs, describe_net, load, note_unused, report_score, write_outputs};
+use super::{check_outputs, describe_net, load, note_unused, report_confusion, report_score, write_outputs};
 use crate::args::{Common, TrainArgs};
 use crate::console::{Report, count, counted, figure, table};
 use crate::progress::watch;
@@ -25,24 +25,30 @@ pub fn run(args: &TrainArgs, common: &Common) -> Result<Report> {
     let model = &trained.model;
     report.line("Net", describe_net(model));
     if let Some(training) = model.training() {
-        let restarts = if training.restarts > 1 {
-            format!("best of {} restarts; ", count(training.restarts))
-        } else {
-            String::new()
+        let restarts = match training.merged {
+            Some(members) => {
+                format!("the mean of the best {members} of {} restarts; ", count(training.restarts))
+            }
+            None if training.restarts > 1 => format!("best of {} restarts; ", count(training.restarts)),
+            None => String::new(),
         };
         report.line("Training", format!("{}; {restarts}{}", training.recipe, describe_end(&trained)));
         note_unused(&settings, &training.recipe).inspect(|note| report.line("Note", note));
         report.line("Seed", training.seed.to_string());
     }
     if let Some(holdout) = &trained.holdout {
-        let remark = if trained.refitted {
-            " that chose the net, and were then trained on too"
-        } else {
-            " that chose the net"
+        let remark = &match trained.folds {
+            _ if trained.stopped_by_holdout => " that chose the net, so it leans low".into(),
+            2.. => format!(", held out in {} parts; the model was then trained on all", trained.folds),
+            _ if trained.refitted => " that were held out; the model was then trained on all".into(),
+            _ => " that were held out".to_owned(),
         };
         report_score(&mut report, "Holdout", holdout, model, remark);
     }
     report_score(&mut report, "Train", &trained.train, model, "");
+    let (score, rows) =
+        trained.holdout.as_ref().map_or((&trained.train, "Train"), |score| (score, "Holdout"));
+    report_confusion(&mut report, score, rows);
     write_outputs(model, &args.output, false, FileBatch::default(), &mut report)?;
     if args.output.is_empty() {
         report.line("Note", "nothing was saved; add -o model.json, or -o model.c");
@@ -52,7 +58,7 @@ pub fn run(args: &TrainArgs, common: &Common) -> Result<Report> {
 
 pub fn to_json(samples: &Samples, trained: &Trained) -> Value {
     let training = trained.model.training();
-    let trial = |trial: &leastnet::Trial| json!({"shape": trial.shape.to_string(), "restarts": trial.restarts, "loss": trial.outcome.loss, "holdout_loss": trial.outcome.holdout_loss});
+    let trial = |trial: &leastnet::Trial| json!({"shape": trial.shape.to_string(), "restarts": trial.restarts, "loss": trial.outcome.loss, "holdout_loss": trial.outcome.holdout_loss, "mean_holdout_loss": trial.mean_loss, "chosen": trial.chosen});
     json!({
         "seed": training.map(|training| training.seed),
         "rows": samples.len(),
@@ -66,6 +72,9 @@ pub fn to_json(samples: &Samples, trained: &Trained) -> Value {
         "train": trained.train,
         "holdout": trained.holdout,
         "refitted": trained.refitted,
+        "folds": trained.folds,
+        "merged": training.and_then(|training| training.merged),
+        "classes": trained.model.classes(),
         "settings": training.map(|training| &training.recipe),
         "trials": trained.trials.iter().map(trial).collect::<Vec<_>>(),
         "history": trained.history,
@@ -82,19 +91,26 @@ pub fn history_table(trained: &Trained) -> String {
 }
 
 fn trials_table(trained: &Trained) -> String {
+    let has_classes = !trained.model.classes().is_empty();
     let row = |trial: &leastnet::Trial| {
-        let mark = if trial.shape == trained.shape { " *" } else { "" };
-        let errors = [Some(trial.outcome.loss), trial.outcome.holdout_loss]
+        let mark = if trial.chosen { " *" } else { "" };
+        let errors = [Some(trial.outcome.loss), trial.outcome.holdout_loss, trial.mean_loss]
             .into_iter()
             .flatten()
-            .map(|loss| figure(loss.sqrt()));
+            .map(|loss| figure(if has_classes { loss } else { loss.sqrt() }));
         [format!("{}{mark}", trial.shape), count(trial.shape.parameters()), count(trial.restarts)]
             .into_iter()
             .chain(errors)
             .collect()
     };
-    let header = ["Size tried", "Parameters", "Restarts", "Train RMSE", "Holdout RMSE"];
-    table(&header[..4 + usize::from(trained.holdout.is_some())], trained.trials.iter().map(row), 1)
+    let errors = if has_classes { ["Train loss", "Holdout loss"] } else { ["Train RMSE", "Holdout RMSE"] };
+    let header = ["Size tried", "Parameters", "Restarts", errors[0], errors[1], "Averaged"];
+    let has_means = trained.trials.iter().any(|trial| trial.mean_loss.is_some());
+    table(
+        &header[..4 + usize::from(trained.holdout.is_some()) + usize::from(has_means)],
+        trained.trials.iter().map(row),
+        1,
+    )
 }
 
 fn describe_end(trained: &Trained) -> String {

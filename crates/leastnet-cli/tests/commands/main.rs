@@ -3,3 +3,4 @@
 mod fit;
 mod nets;
 mod shell;
+mod tables;

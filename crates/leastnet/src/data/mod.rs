@@ -3,6 +3,7 @@
 mod command;
 mod formula;
 mod input;
+mod meaning;
 mod samples;
 mod table;
 
@@ -12,6 +13,8 @@ pub use formula::Formula;
 pub(crate) use formula::{Binary, Interval, Number, Step, Unary};
 pub use input::Input;
 pub(crate) use input::describe_point;
+pub use meaning::{DateOrder, Meaning};
+pub(crate) use meaning::{Labels, MOST_LABELS};
 pub(crate) use samples::Origin;
 pub use samples::Samples;
-pub use table::{ColumnSummary, Kind, Selection, Separator, Table, TableColumn, TableOptions};
+pub use table::{ColumnSummary, Form, Kind, Selection, Separator, Summary, Table, TableColumn, TableOptions};

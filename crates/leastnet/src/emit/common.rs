@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use super::names::{c_string, comment_text};
 use super::refusal;
-use crate::Result;
+use crate::{Column, Meaning, Result};
 
 /// tanh without a maths library, as (name, value) pairs that read the same in C and Rust.
 ///
@@ -35,6 +36,23 @@ pub fn rust_tanh() -> String {
     format!("\n// {TANH_COMMENT}\nfn tanh(x: f32) -> f32 {{\n{}}}\n", body.replace('~', ""))
 }
 
+/// Its name and what it may hold, for a comment.
+pub fn describe_column(column: &Column) -> String {
+    let (name, [low, high]) = (comment_text(&column.name), column.range.map(|end| end as f32));
+    match &column.meaning {
+        Meaning::Labels(labels) => {
+            let codes =
+                labels.iter().enumerate().map(|(at, label)| format!("{at} for {}", comment_text(label)));
+            format!("{name}, {}", codes.collect::<Vec<_>>().join(", "))
+        }
+        Meaning::Date(_) => format!("{name}, {low:?} to {high:?} seconds since 1970"),
+        Meaning::TimeOfDay => format!("{name}, {low:?} to {high:?} seconds since midnight"),
+        Meaning::Number if !column.has_range() => name,
+        Meaning::Number if column.integer => format!("{name}, {low:?} to {high:?}, whole numbers"),
+        Meaning::Number => format!("{name}, {low:?} to {high:?}"),
+    }
+}
+
 pub fn header_name(source: &Path) -> Result<String> {
     let name = source.with_extension("h").file_name().unwrap_or_default().to_string_lossy().into_owned();
     if name.contains(|c: char| c.is_control() || "\"\\?\u{fffd}".contains(c)) {
@@ -56,16 +74,29 @@ pub struct Header<'a> {
     pub size: [usize; 2],
     /// The macros of the integer function, if there is one.
     pub fixed: Option<String>,
+    /// Of a classifier.
+    pub labels: &'a [String],
 }
 
 impl Header<'_> {
     pub fn write(&self, to: &mut dyn Write) -> io::Result<()> {
         let (name, upper, [inputs, outputs]) = (self.name, self.name.to_uppercase(), self.size);
-        let [include, macros, fixed] = self.fixed.as_ref().map_or_else(Default::default, |macros| {
+        let [include, mut macros, mut more] = self.fixed.as_ref().map_or_else(Default::default, |macros| {
             let function =
                 format!("void {name}_fixed(const int16_t in[{inputs}], int16_t out[{outputs}]);\n");
             ["\n#include <stdint.h>\n".to_owned(), format!("\n{macros}"), function]
         });
+        if !self.labels.is_empty() {
+            let labels: Vec<String> = self.labels.iter().map(|label| c_string(label)).collect();
+            macros += &format!(
+                "#define {upper}_CLASSES {}\n#define {upper}_LABELS {{{}}}\n",
+                labels.len(),
+                labels.join(", ")
+            );
+            more += &format!(
+                "/* The place of the likeliest class in {upper}_LABELS. */\nint {name}_class(const float in[{inputs}]);\n"
+            );
+        }
         writeln!(to, "/*")?;
         self.description.iter().try_for_each(|line| writeln!(to, "{}", format!(" * {line}").trim_end()))?;
         write!(
@@ -82,7 +113,7 @@ extern "C" {{
 #endif
 
 void {name}(const float in[{inputs}], float out[{outputs}]);
-{fixed}
+{more}
 #ifdef __cplusplus
 }}
 #endif

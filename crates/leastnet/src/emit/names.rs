@@ -49,8 +49,20 @@ pub(super) fn comment_text(text: &str) -> String {
     safe
 }
 
+/// A C literal of the same bytes.
+pub(super) fn c_string(text: &str) -> String {
+    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) && !b"\"\\?".contains(&byte);
+    let spell =
+        |byte: u8| if is_plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
+    format!("\"{}\"", text.bytes().map(spell).collect::<String>())
+}
+
 /// A cell that a spreadsheet will not run as a formula, and a terminal will not obey.
 pub fn csv_text(text: &str) -> String {
-    let guard = if text.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    let guard = if text.starts_with(['=', '+', '-', '@']) && !text.parse().is_ok_and(f64::is_finite) {
+        "'"
+    } else {
+        ""
+    };
     guard.chars().chain(text.chars().map(|c| if c.is_control() { ' ' } else { c })).collect()
 }

@@ -6,7 +6,7 @@ use super::common::wrapped;
 use crate::fixed::Simulator;
 use crate::random::{Purpose, Random};
 use crate::verify::spread;
-use crate::{Code, Model, Simd};
+use crate::{Code, Column, Model, Simd};
 
 /// Numbers in all the rows. Integer rows then fit the RAM of a small chip.
 const CELLS: usize = 512;
@@ -14,22 +14,38 @@ const CELLS: usize = 512;
 const TOLERANCE: f64 = 1e-4;
 
 pub fn write(model: &Model, name: &str, header: &str, to: &mut dyn Write) -> io::Result<()> {
-    let (inputs, outputs) = (model.inputs.len(), model.outputs.len());
+    let (inputs, outputs) = (model.inputs.len(), Column::width(&model.outputs));
     let rows = (CELLS / (inputs + outputs)).max(8);
-    let mut points = spread(&model.inputs, rows, true, &mut Random::shared(Purpose::Search));
+    let around = |input: &Column| [-2.0, 2.0].map(|side| input.offset + side * input.scale);
+    let ranged = |input: &Column| Column {
+        range: if input.has_range() { input.range } else { around(input) },
+        ..input.clone()
+    };
+    let mut points = spread(
+        &model.inputs.iter().map(ranged).collect::<Vec<_>>(),
+        rows,
+        true,
+        &mut Random::shared(Purpose::Search),
+    );
     let (kind, function, slack, cells) = match model.code().filter(|code| code.is_integer()) {
         Some(code) => ("int16_t", format!("{name}_fixed"), String::new(), integer_rows(model, code, &points)),
         None => {
             points.iter_mut().for_each(|value| *value = (*value as f32).into());
-            let results = model.predict(&points).map_err(io::Error::other)?;
+            let results = match model.classes().len() {
+                0 => model.predict(&points),
+                2 => model.probabilities(&points).map(|pairs| pairs.into_iter().skip(1).step_by(2).collect()),
+                _ => model.probabilities(&points),
+            }
+            .map_err(io::Error::other)?;
             let cells = points
                 .chunks(inputs)
                 .zip(results.chunks(outputs))
                 .flat_map(|(point, results)| point.iter().chain(results));
-            let sizes = model
-                .outputs
-                .iter()
-                .map(|column| (TOLERANCE * column.range[0].abs().max(column.range[1].abs())) as f32);
+            let size = |at: usize| {
+                results[at..].iter().step_by(outputs).fold(0.0, |size, result| result.abs().max(size))
+            };
+            let least = if model.classes().is_empty() { 0.0 } else { 1.0 };
+            let sizes = (0..outputs).map(|at| (TOLERANCE * size(at).max(least)) as f32);
             let slack = format!(
                 "static const float slack[{outputs}] = {{{}}};\n",
                 sizes.map(|size| format!("{size:?}f")).collect::<Vec<_>>().join(", ")

@@ -280,5 +280,13 @@ fn assemble(
         program,
         reference,
     };
-    Model { inputs: problem.ports(word), outputs, origin, body: Body::Code(code) }
+    let mut inputs = problem.ports(word);
+    for (at, input) in inputs.iter_mut().enumerate() {
+        match source {
+            Source::Samples(samples) => input.meaning = samples.meanings[at].clone(),
+            Source::Model(model) => input.meaning = model.inputs[at].meaning.clone(),
+            _ => {}
+        }
+    }
+    Model { inputs, outputs, origin, body: Body::Code(code) }
 }

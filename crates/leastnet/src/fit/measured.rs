@@ -83,8 +83,11 @@ impl<'a> Problem<'a> {
             }
             None => {
                 rows.truncate(MOST_TEACHING_ROWS);
-                let taught = Samples::new(samples.input_names(), &names, rows.concat())?;
-                let trained = engine.train(&taught, &Settings { seed: Some(seed), ..Settings::default() })?;
+                let taught = samples.with_cells(rows.concat());
+                let trained = engine.train(
+                    &taught,
+                    &Settings { seed: Some(seed), classify: Some(false), ..Settings::default() },
+                )?;
                 let noise = [Some(trained.train), trained.holdout]
                     .into_iter()
                     .flatten()
@@ -164,7 +167,7 @@ fn inputs_of(samples: &Samples, integer: &[String]) -> Result<Vec<crate::Input>>
     let input = |(at, name): (usize, &String)| {
         let input = input_over(name, range_of(samples, at))?;
         match samples.rows().find(|row| row[at].fract() != 0.0) {
-            _ if !integer.contains(name) => Ok(input),
+            _ if !integer.contains(name) && samples.meanings[at].labels().is_empty() => Ok(input),
             Some(row) => Err(Error::setting(
                 "integer",
                 format!("`{name}` is {} in one row, which is not a whole number", row[at]),

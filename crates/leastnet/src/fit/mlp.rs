@@ -95,6 +95,7 @@ pub(super) fn search(goal: &Goal, bar: f64) -> Result<(Vec<Draft>, Vec<Sketch>)>
                 epochs: Some(EPOCHS),
                 restarts: Some(restarts),
                 holdout: Some(0.0),
+                classify: Some(false),
                 seed,
                 ..Settings::default()
             };

@@ -39,7 +39,8 @@ pub enum Source<'a> {
         /// Its inputs, in order.
         inputs: &'a [Input],
     },
-    /// A model over its ranges, to shrink and quantise.
+    /// A model over its ranges, to shrink and quantise. Of two classes, the code gives the second one's
+    /// probability. Of more, it gives a score for each, and the highest wins.
     Model(&'a Model),
 }
 
@@ -87,6 +88,18 @@ impl Engine {
     /// Finds cheap code for a chip whose error is within a budget, and verifies it.
     pub fn fit(&self, source: Source, options: &FitOptions) -> Result<Fit> {
         options.check()?;
+        let (quantities, scores);
+        let source = match source {
+            Source::Samples(samples) => {
+                quantities = samples.as_quantities()?;
+                Source::Samples(&quantities)
+            }
+            Source::Model(model) if !model.classes().is_empty() => {
+                scores = model.as_quantities();
+                Source::Model(&scores)
+            }
+            _ => source,
+        };
         let problem =
             problem::Problem::new(self, source, options, options.seed.map_or_else(fresh_seed, Ok)?)?;
         self.restart_progress();

@@ -100,7 +100,11 @@ impl<'a> Problem<'a> {
             }
             Source::Model(model) => {
                 let input = |column: &Column| {
-                    Ok(Input { integer: column.integer, ..input_over(&column.name, column.range)? })
+                    if column.range[0] < column.range[1] {
+                        Input::of(column)
+                    } else {
+                        Ok(Input { integer: column.integer, ..input_over(&column.name, column.range)? })
+                    }
                 };
                 (
                     model.inputs.iter().map(input).collect::<Result<_>>()?,
@@ -190,7 +194,7 @@ impl<'a> Problem<'a> {
             range: [low, high],
             offset: 0.5 * (low + high),
             scale: 1.0,
-            integer: false,
+            ..Column::default()
         }
     }
 

@@ -1,7 +1,7 @@
 //! Between the user's units and a program's codes. The generated wrappers do the same arithmetic.
 
 use super::Word;
-use crate::{Column, Input, Result};
+use crate::{Column, Error, Input, Result};
 
 /// A real input is within this many steps of its code: a half, and the wrapper's four f32 roundings.
 pub(crate) const INPUT_SLACK: f64 = 0.512;
@@ -21,7 +21,14 @@ impl Column {
                 (offset, f64::from((((high - offset).max(offset - low) / 32_767.5) as f32).next_up()))
             }
         };
-        Self { name: input.name.clone(), range: input.range, offset, scale, integer: input.integer }
+        Self {
+            name: input.name.clone(),
+            range: input.range,
+            offset,
+            scale,
+            integer: input.integer,
+            ..Self::default()
+        }
     }
 
     /// The first and last code that a value in its range can get.
@@ -40,6 +47,15 @@ impl Column {
 impl Input {
     /// The range of a model's input.
     pub fn of(column: &Column) -> Result<Self> {
+        if !column.has_range() {
+            let name = &column.name;
+            return Err(Error::setting(
+                "range",
+                format!(
+                    "the model does not record the range of `{name}`; give one for each input, such as --range {name}=0..1"
+                ),
+            ));
+        }
         Ok(Self { integer: column.integer, ..Self::new(&column.name, column.range[0], column.range[1])? })
     }
 }

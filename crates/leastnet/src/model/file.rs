@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Body, Code, Model, Net, Training};
-use crate::data::Origin;
-use crate::{Activation, Column, Error, Layer, NodeKind, Result, Shape, Wiring};
+use crate::data::{MOST_LABELS, Origin};
+use crate::{Activation, Column, Error, Layer, Meaning, NodeKind, Result, Shape, Wiring};
 
 const FORMAT: &str = "leastnet";
 const VERSION: u32 = 1;
@@ -109,10 +109,10 @@ impl TryFrom<Stored> for Model {
             Some(_) if !layers.is_empty() => return Err("it has both layers and a fit".into()),
             Some(code) => {
                 code.check(&inputs, &outputs)?;
-                (Body::Code(code), outputs.len())
+                (Body::Code(code), Column::width(&outputs))
             }
             None => {
-                let net = read_layers(inputs.len(), &layers, wiring.unwrap_or_default(), training)?;
+                let net = read_layers(Column::width(&inputs), &layers, wiring.unwrap_or_default(), training)?;
                 let writes = net.shape.outputs();
                 (Body::Net(net), writes)
             }
@@ -121,7 +121,12 @@ impl TryFrom<Stored> for Model {
             origin.positions.len() == inputs.len() + outputs.len()
                 && origin.positions.iter().all(|&at| at < origin.columns)
         };
-        if writes != outputs.len() || !table.as_ref().is_none_or(fits_table) {
+        let is_labelled = |column: &Column| matches!(column.meaning, Meaning::Labels(_));
+        let has_usable_classes = matches!((&outputs[..], &body), ([only], Body::Net(_)) if (2..=MOST_LABELS).contains(&only.meaning.labels().len()));
+        if writes != Column::width(&outputs)
+            || (outputs.iter().any(is_labelled) && !has_usable_classes)
+            || !table.as_ref().is_none_or(fits_table)
+        {
             return Err("its lists of columns do not match its layers".into());
         }
         Ok(Self { inputs, outputs, origin: table, body })
@@ -215,7 +220,7 @@ mod tests {
             name in "\\PC*",
             cut: prop::sample::Index,
         ) {
-            let column = Column { name, range: [-scale, scale], offset: scale / 3.0, scale, integer: false };
+            let column = Column { name, range: [-scale, scale], offset: scale / 3.0, scale, ..Column::default() };
             let weights = numbers.iter().copied().cycle().take(shape.parameters()).collect();
             let (inputs, outputs) = (vec![column.clone(); shape.inputs()], vec![column; shape.outputs()]);
             let model = Model { inputs, outputs, origin: None, body: Body::Net(Net { shape, weights, training: None }) };

@@ -5,15 +5,19 @@ mod columns;
 mod file;
 mod predict;
 mod score;
+mod stream;
 
 pub(crate) use code::Reference;
 pub use code::{Budget, Claim, Code, Method};
-pub use predict::{Predicted, Predictor};
-pub use score::Score;
+pub use predict::Predictor;
+pub(crate) use score::Tally;
+pub use score::{Confusion, Score};
 use serde::{Deserialize, Serialize};
+pub use stream::Predicted;
 
 use crate::data::Origin;
-use crate::{Column, Recipe, Shape};
+use crate::net::ANY_VALUE;
+use crate::{Activation, Column, Recipe, Shape};
 
 /// A trained net or fitted code. It takes and returns values in the user's units.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,6 +54,9 @@ pub struct Training {
     pub held_out: usize,
     /// How many nets of this size were trained.
     pub restarts: u64,
+    /// How many of them were averaged into this one, if several were. The recipe is that of each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged: Option<usize>,
     /// The settings, with the defaults filled in.
     pub recipe: Recipe,
 }
@@ -65,6 +72,11 @@ impl Model {
         &self.outputs
     }
 
+    /// The labels of its classes, or none if it predicts numbers.
+    pub fn classes(&self) -> &[String] {
+        self.outputs[0].meaning.labels()
+    }
+
     /// Its net, if it was trained.
     pub fn net(&self) -> Option<&Net> {
         if let Body::Net(net) = &self.body { Some(net) } else { None }
@@ -78,6 +90,25 @@ impl Model {
     /// How it was trained, if it is a net and that is known.
     pub fn training(&self) -> Option<&Training> {
         self.net()?.training.as_ref()
+    }
+}
+
+impl Model {
+    /// A classifier as a model of numbers: the probability of the second of two classes, or the score of each of more.
+    pub(crate) fn as_quantities(&self) -> Self {
+        let (mut model, labels) = (self.clone(), self.classes());
+        let column = |name, range| Column { name, range, scale: 1.0, ..Column::default() };
+        if let ([_, second], Body::Net(net)) = (labels, &mut model.body) {
+            net.shape.set_output_activation(Activation::Sigmoid);
+            model.outputs = vec![column(format!("P({second})"), [0.0, 1.0])];
+        } else {
+            model.outputs =
+                labels.iter().map(|label| column(format!("score of {label}"), ANY_VALUE)).collect();
+        }
+        if let Some(Origin { positions, .. }) = &mut model.origin {
+            positions.resize(model.inputs.len() + model.outputs.len(), positions[model.inputs.len()]);
+        }
+        model
     }
 }
 

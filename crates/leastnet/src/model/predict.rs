@@ -1,17 +1,11 @@
 //! Applying a model to rows.
 
-use std::io::Write;
-
-use super::{Body, Code, Model, Net};
-use crate::emit::csv_text;
+use super::{Body, Model, Net};
 use crate::fixed::Simulator;
-use crate::net::Tile;
+use crate::net::{Softmax, Tile};
 use crate::simd::matmul::SHARED;
 use crate::simd::{WIDEST, dispatch};
-use crate::{Error, Result, Simd, Table};
-
-/// Rows read, computed and written at once.
-const ROWS_PER_BLOCK: usize = 1024;
+use crate::{Error, Result, Simd};
 
 /// Applies a model again and again without allocating.
 pub struct Predictor<'a> {
@@ -25,15 +19,11 @@ enum Runner<'a> {
     Code(Simulator<'a>),
 }
 
-/// What [`Model::predict_table`] met.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Predicted {
-    /// The rows written.
-    pub rows: u64,
-    /// The rows with a missing input, whose outputs are NaN.
-    pub missing: u64,
-    /// For each input, the rows in which it lay outside the range seen in training.
-    pub outside: Vec<u64>,
+/// What to make of a classifier's scores.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Answer {
+    Value,
+    Probabilities,
 }
 
 impl<'a> Predictor<'a> {
@@ -46,39 +36,58 @@ impl<'a> Predictor<'a> {
         Self { model, simd, runner }
     }
 
-    /// Fills `outputs` from `inputs`. Both hold row after row.
+    /// Fills `outputs` from `inputs`. Both hold row after row. A category or a class is its place among the labels.
     pub fn predict(&mut self, inputs: &[f64], outputs: &mut [f64]) -> Result<()> {
-        let (reads, writes) = (self.model.inputs.len(), self.model.outputs.len());
+        self.checked(inputs, outputs, Answer::Value)
+    }
+
+    /// As [`predict`](Self::predict), but with a probability for each of the model's classes.
+    pub fn probabilities(&mut self, inputs: &[f64], outputs: &mut [f64]) -> Result<()> {
+        if self.model.classes().is_empty() {
+            return Err(Error::Data("the model predicts numbers, so it has no probabilities".into()));
+        }
+        self.checked(inputs, outputs, Answer::Probabilities)
+    }
+
+    fn checked(&mut self, inputs: &[f64], outputs: &mut [f64], answer: Answer) -> Result<()> {
+        let (reads, writes) = (self.model.inputs.len(), self.model.writes(answer));
         if inputs.len() * writes != outputs.len() * reads || !inputs.len().is_multiple_of(reads) {
             let (given, room) = (inputs.len(), outputs.len());
             return Err(Error::Data(format!(
                 "a row has {reads} inputs and {writes} outputs, which does not fit {given} and {room} values"
             )));
         }
-        self.run(inputs, reads, outputs);
+        self.run(inputs, reads, outputs, answer);
         Ok(())
     }
 
     /// Rows of `inputs` start `pitch` apart.
-    pub(crate) fn run(&mut self, inputs: &[f64], pitch: usize, outputs: &mut [f64]) {
+    pub(crate) fn run(&mut self, inputs: &[f64], pitch: usize, outputs: &mut [f64], answer: Answer) {
+        let model = self.model;
         let (Net { shape, weights, .. }, tile) = match &mut self.runner {
             Runner::Net(net, tile) => (*net, tile),
             Runner::Code(simulator) => {
-                return simulator.apply([&self.model.inputs, &self.model.outputs], inputs, pitch, outputs);
+                return simulator.apply([&model.inputs, &model.outputs], inputs, pitch, outputs);
             }
         };
-        let stride = tile.stride;
-        let blocks = inputs.chunks(stride * pitch).zip(outputs.chunks_mut(stride * shape.outputs()));
+        let (stride, writes) = (tile.stride, model.writes(answer));
+        let blocks = inputs.chunks(stride * pitch).zip(outputs.chunks_mut(stride * writes));
         dispatch!(self.simd, isa => for (inputs, outputs) in blocks {
-            for (at, (line, column)) in tile.inputs_mut(shape).chunks_exact_mut(stride).zip(&self.model.inputs).enumerate() {
-                let gain = column.gain();
-                for (slot, row) in line.iter_mut().zip(inputs.chunks_exact(pitch)) {
-                    *slot = ((row[at] - column.offset) * gain) as f32;
+            let mut lines = tile.inputs_mut(shape).chunks_exact_mut(stride);
+            for (at, column) in model.inputs.iter().enumerate() {
+                for (feature, line) in column.features().zip(&mut lines) {
+                    for (slot, row) in line.iter_mut().zip(inputs.chunks_exact(pitch)) {
+                        *slot = feature.of(row[at]);
+                    }
                 }
             }
             tile.forward::<_, SHARED>(isa, shape, weights, (inputs.len() / pitch).next_multiple_of(WIDEST));
-            for (at, (line, column)) in tile.outputs(shape).chunks_exact(stride).zip(&self.model.outputs).enumerate() {
-                for (row, &value) in outputs.chunks_exact_mut(shape.outputs()).zip(line) {
+            if !model.classes().is_empty() {
+                classify(tile.outputs(shape), stride, outputs, writes);
+                continue;
+            }
+            for (at, (line, column)) in tile.outputs(shape).chunks_exact(stride).zip(&model.outputs).enumerate() {
+                for (row, &value) in outputs.chunks_exact_mut(writes).zip(line) {
                     row[at] = column.offset + column.scale * f64::from(value);
                 }
             }
@@ -86,75 +95,44 @@ impl<'a> Predictor<'a> {
     }
 }
 
+/// `lines` has a line for each score. A row of `outputs` gets the class or, if it has room, the probabilities.
+#[inline(always)]
+fn classify(lines: &[f32], stride: usize, outputs: &mut [f64], writes: usize) {
+    let count = lines.len() / stride;
+    for (row, outputs) in outputs.chunks_exact_mut(writes).enumerate() {
+        let score = |class: usize| match count {
+            1 if class == 0 => 0.0,
+            1 => lines[row],
+            _ => lines[class * stride + row],
+        };
+        if let [class] = outputs {
+            let best = (1..count.max(2)).fold(0, |best, at| if score(at) > score(best) { at } else { best });
+            *class = if lines[row].is_nan() { f64::NAN } else { best as f64 };
+            continue;
+        }
+        let softmax = Softmax::new(writes, score);
+        for (class, probability) in outputs.iter_mut().enumerate() {
+            *probability = softmax.probability(score(class)).into();
+        }
+    }
+}
+
 impl Model {
-    /// The outputs for these inputs. Both hold row after row.
+    /// The outputs for these inputs. Both hold row after row. A category or a class is its place among the labels.
     pub fn predict(&self, inputs: &[f64]) -> Result<Vec<f64>> {
         let mut outputs = vec![0.0; inputs.len() / self.inputs.len() * self.outputs.len()];
         Predictor::new(self, Simd::default()).predict(inputs, &mut outputs)?;
         Ok(outputs)
     }
 
-    /// Streams CSV to `to`: the targets' names, and then a line for each row of `table`.
-    ///
-    /// `inputs` names the columns to read. If it is empty, they are matched as in [`samples_from`](Self::samples_from).
-    pub fn predict_table(
-        &self,
-        mut table: Table,
-        inputs: &[String],
-        simd: Simd,
-        to: impl Write,
-    ) -> Result<Predicted> {
-        let (columns, mut predictor) = (self.locate(&table, inputs, false)?, Predictor::new(self, simd));
-        let mut to = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(to);
-        let failed = |cause: csv::Error| match cause.into_kind() {
-            csv::ErrorKind::Io(cause) => Error::io("write", "the predictions")(cause),
-            other => Error::Data(format!("{other:?}")),
-        };
-        to.write_record(self.outputs.iter().map(|column| csv_text(&column.name))).map_err(failed)?;
-        let mut seen = Predicted { outside: vec![0; columns.len()], ..Predicted::default() };
-        let (mut block, mut outputs) =
-            (vec![0.0; ROWS_PER_BLOCK * columns.len()], vec![0.0; ROWS_PER_BLOCK * self.outputs.len()]);
-        let (mut digits, mut more) = (zmij::Buffer::new(), Ok(true));
-        let negligible = if self.code().is_some_and(Code::is_integer) { 0.01 } else { 2e-7 };
-        while matches!(more, Ok(true)) {
-            let mut rows = 0;
-            for row in block.chunks_exact_mut(columns.len()) {
-                more = table.next_row(&columns, row);
-                if !matches!(more, Ok(true)) {
-                    break;
-                }
-                rows += 1;
-                seen.count(self, row);
-            }
-            let outputs = &mut outputs[..rows * self.outputs.len()];
-            predictor.run(&block[..rows * columns.len()], columns.len(), outputs);
-            for (inputs, row) in
-                block.chunks_exact(columns.len()).zip(outputs.chunks_exact_mut(self.outputs.len()))
-            {
-                // Fitted code would clamp a missing input into its range.
-                if inputs.iter().any(|value| value.is_nan()) {
-                    row.fill(f64::NAN);
-                }
-                for (&value, column) in row.iter().zip(&self.outputs) {
-                    // The net computes in f32, so more digits mean something only beside a large offset.
-                    let short = (f64::from(value as f32) - value).abs() <= negligible * column.scale;
-                    to.write_field(if short { digits.format(value as f32) } else { digits.format(value) })
-                        .map_err(failed)?;
-                }
-                to.write_record(None::<&str>).map_err(failed)?;
-            }
-        }
-        to.flush().map_err(Error::io("write", "the predictions"))?;
-        more.map(|_| seen)
+    /// For each row of `inputs`, the probability of each of the model's [`classes`](Self::classes).
+    pub fn probabilities(&self, inputs: &[f64]) -> Result<Vec<f64>> {
+        let mut outputs = vec![0.0; inputs.len() / self.inputs.len() * self.classes().len()];
+        Predictor::new(self, Simd::default()).probabilities(inputs, &mut outputs)?;
+        Ok(outputs)
     }
-}
 
-impl Predicted {
-    fn count(&mut self, model: &Model, row: &[f64]) {
-        self.rows += 1;
-        self.missing += u64::from(row.iter().any(|value| value.is_nan()));
-        for ((outside, &value), column) in self.outside.iter_mut().zip(row).zip(&model.inputs) {
-            *outside += u64::from(value < column.range[0] || value > column.range[1]);
-        }
+    pub(crate) fn writes(&self, answer: Answer) -> usize {
+        if answer == Answer::Value { self.outputs.len() } else { self.classes().len() }
     }
 }

@@ -84,6 +84,13 @@ impl Activation {
     }
 }
 
+/// eˣ for x ≤ 0, but no less than 2⁻³⁰.
+#[inline(always)]
+pub(super) fn exp_of_negative<V: Real>(x: V) -> V {
+    let (power, p, q) = exp2_ratio(x, LOG2_E);
+    power * p / q
+}
+
 /// Returns (2ⁿ, p, q) with 2^(`gain`·x) ≈ 2ⁿ·p/q, so that sigmoid and tanh need one division in all.
 ///
 /// `gain`·x = n + r with |r| ≤ ½, and p/q is the [3/3] Padé approximant of 2ʳ (relative error 6e-9):

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use super::Node;
+use super::{Activation, Node};
 use crate::{Error, Result};
 
 /// The most parameters that one net may have.
@@ -176,6 +176,12 @@ impl Shape {
     /// The number of values: constants, inputs, nodes and their parts.
     pub(crate) fn values(&self) -> usize {
         self.values
+    }
+
+    pub(crate) fn set_output_activation(&mut self, new: Activation) {
+        if let Some(Layer { node: Node::Dense(activation), .. }) = self.layers.last_mut() {
+            *activation = new;
+        }
     }
 
     /// Whether it is a multilayer perceptron.

@@ -26,8 +26,12 @@ pub(crate) struct Job<'a> {
     pub recipes: &'a [Recipe],
     pub first_seed: u64,
     pub seeds: u64,
-    /// A net to go on from, in place of random weights.
-    pub resume: Option<&'a Best>,
+    /// A net for each run to go on from, in place of random weights, or none.
+    pub resume: &'a [Best],
+    /// How many of the best runs to return.
+    pub keep: usize,
+    /// Whether to end a run once the evidence has nearly stopped rising. On noisy rows, what follows is overfitting.
+    pub hasty: bool,
     /// Whether the layout may suit itself to having few runs, at the price of other rounding.
     pub few: bool,
     /// Whether the best run is that with the lowest loss as users see it, and not the lowest `merit`.
@@ -51,7 +55,7 @@ pub(crate) fn share_lanes(a: &Recipe, b: &Recipe) -> bool {
             )
 }
 
-/// How one run ended. Losses are mean squared errors, in the user's units, of the weights returned.
+/// How one run ended. Losses are those of the weights returned: mean squared errors in the user's units, or cross-entropies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Outcome {
     /// The epochs that it ran.
@@ -115,7 +119,9 @@ impl<'a> Job<'a> {
             recipes,
             first_seed,
             seeds,
-            resume: None,
+            resume: &[],
+            keep: 1,
+            hasty: false,
             few: false,
             rank_by_loss: false,
             log_every: None,
@@ -127,8 +133,8 @@ impl<'a> Job<'a> {
         self.recipes.len() as u64 * self.seeds
     }
 
-    /// Returns every run's outcome, and the best run that did not diverge.
-    pub fn run(&self, engine: &Engine) -> (Vec<Outcome>, Option<Best>) {
+    /// Returns every run's outcome, and the best runs that did not diverge, best first.
+    pub fn run(&self, engine: &Engine) -> (Vec<Outcome>, Vec<Best>) {
         let context = Context { simd: engine.simd, shape: self.shape, problem: self.task.problem };
         let targets = self.task.training.flat_map(|row| &self.task.problem.row(row)[self.shape.inputs()..]);
         let size =
@@ -151,8 +157,10 @@ impl<'a> Job<'a> {
             worker.hand_in();
             worker.best
         };
-        let bests = (0..workers as usize).into_par_iter().with_max_len(1).filter_map(work);
-        let best = bests.min_by(|a, b| a.merit.total_cmp(&b.merit).then(a.run.cmp(&b.run)));
+        let mut best: Vec<Best> =
+            (0..workers as usize).into_par_iter().with_max_len(1).flat_map_iter(work).collect();
+        best.sort_by(|a, b| a.merit.total_cmp(&b.merit).then(a.run.cmp(&b.run)));
+        best.truncate(self.keep);
         (shared.outcomes.into_inner().unwrap_or_else(PoisonError::into_inner), best)
     }
 }
@@ -166,7 +174,7 @@ pub(super) struct Worker<'a> {
     pub fair_share: u64,
     engine: &'a Engine,
     shared: &'a Shared,
-    best: Option<Best>,
+    best: Vec<Best>,
     outcomes: Vec<(u64, Outcome)>,
     /// Progress counts epochs, and credits each run with this many in all.
     epochs_per_run: u64,
@@ -190,7 +198,7 @@ impl<'a> Worker<'a> {
             fair_share,
             engine,
             shared,
-            best: None,
+            best: Vec::new(),
             outcomes: Vec::with_capacity(OUTCOMES_PER_LOCK),
             epochs_per_run,
             share_per_epoch: job.share / job.runs() as f64 / epochs_per_run as f64,
@@ -206,7 +214,7 @@ impl<'a> Worker<'a> {
         }
         referee.begin(run);
         let seed = self.job.first_seed.wrapping_add(run % self.job.seeds);
-        match self.job.resume {
+        match self.job.resume.get(run as usize) {
             Some(earlier) => weights.copy_from_slice(&earlier.weights),
             None => init::starting_weights(self.job.shape, seed, referee.recipe().plain, weights),
         }
@@ -285,10 +293,12 @@ impl<'a> Worker<'a> {
             (None, None) => loss.scaled,
         };
         let run = referee.run;
-        if end != End::Diverged && self.best.as_ref().is_none_or(|best| (merit, run) < (best.merit, best.run))
-        {
+        let rank = self.best.partition_point(|best| (best.merit, best.run) < (merit, run));
+        if end != End::Diverged && rank < self.job.keep {
             let (weights, history) = (weights.to_vec(), std::mem::take(&mut referee.history));
-            self.best = Some(Best { run, merit, fit: loss.scaled, outcome, evidence, weights, history });
+            self.best
+                .insert(rank, Best { run, merit, fit: loss.scaled, outcome, evidence, weights, history });
+            self.best.truncate(self.job.keep);
         }
         self.outcomes.push((run, outcome));
         if self.outcomes.len() == OUTCOMES_PER_LOCK {

@@ -1,6 +1,9 @@
 //! Training: passes over the data, optimisers, populations, the search for a size, and sweeps.
 
+mod candidate;
+mod classes;
 mod descent;
+mod ensemble;
 mod init;
 mod job;
 mod lbfgs;

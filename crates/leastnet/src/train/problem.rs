@@ -10,9 +10,14 @@ use crate::{Activation, Column, Model, Net, Recipe, Samples, Shape, Training};
 /// With fewer rows, noise cannot be told from signal.
 const ROWS_FOR_NOISE: usize = 10;
 
+#[derive(Clone)]
 pub(crate) struct Problem {
     pub inputs: Vec<Column>,
     pub outputs: Vec<Column>,
+    /// The values that a net reads and writes.
+    pub widths: [usize; 2],
+    /// Whether the outputs are the scores of classes, and the loss is their cross-entropy.
+    pub classes: bool,
     /// Row after row, inputs then targets. The holdout comes last.
     cells: Vec<f32>,
     /// For each row here, its place in the samples.
@@ -31,24 +36,27 @@ impl Problem {
             origins[..rows - held_out].sort_unstable();
         }
         let names = samples.input_names().iter().chain(samples.target_names());
+        let classes = !samples.meanings[input_count].labels().is_empty();
         let fit = |(at, name): (usize, &String)| {
             let scaling = match output_activation.working_range() {
-                _ if plain => Scaling::None,
+                _ if plain || (classes && at == input_count) => Scaling::None,
                 Some(range) if at >= input_count => Scaling::Onto(range),
                 _ => Scaling::Standard,
             };
-            Column::fitted(name, samples.rows().map(move |row| row[at]), scaling)
+            Column::fitted(name, &samples.meanings[at], samples.column(at), scaling)
         };
         let mut inputs: Vec<Column> = names.enumerate().map(fit).collect();
-        let maps: Vec<_> = inputs.iter().map(|column| (column.offset, column.gain())).collect();
+        let maps = Column::all_features(&inputs);
         let mut cells = Vec::with_capacity(rows * maps.len() + WIDEST);
         for &origin in &origins {
-            let row = samples.row(origin as usize).iter().zip(&maps);
-            cells.extend(row.map(|(value, (offset, gain))| ((value - offset) * gain) as f32));
+            let row = samples.row(origin as usize);
+            cells.extend(maps.iter().map(|&(at, feature)| feature.of(row[at])));
         }
         cells.extend([0.0; WIDEST]);
         let outputs = inputs.split_off(input_count);
         Self {
+            widths: [Column::width(&inputs), Column::width(&outputs)],
+            classes,
             inputs,
             outputs,
             cells,
@@ -58,9 +66,17 @@ impl Problem {
         }
     }
 
+    /// The same, but holding out the rows before those that it holds out.
+    pub fn with_next_holdout(&self) -> Self {
+        let (mut next, width) = (self.clone(), self.widths[0] + self.widths[1]);
+        next.cells[..self.origins.len() * width].rotate_right(self.held_out * width);
+        next.origins.rotate_right(self.held_out);
+        next
+    }
+
     #[inline(always)]
     pub fn row(&self, index: usize) -> &[f32] {
-        let width = self.inputs.len() + self.outputs.len();
+        let width = self.widths[0] + self.widths[1];
         &self.cells[index * width..][..width]
     }
 
@@ -94,7 +110,7 @@ impl Problem {
     }
 
     pub fn training(&self, recipe: Recipe, seed: u64, restarts: u64) -> Training {
-        Training { seed, rows: self.origins.len(), held_out: self.held_out, restarts, recipe }
+        Training { seed, rows: self.origins.len(), held_out: self.held_out, restarts, merged: None, recipe }
     }
 
     pub fn model(&self, samples: &Samples, shape: Shape, weights: Vec<f32>, training: Training) -> Model {
@@ -108,6 +124,7 @@ impl Problem {
     }
 
     /// The loss, from each output's sum of squared errors in the net's units.
+    /// For classes, the first sum is of twice the cross-entropy, and the others are 0.
     #[inline]
     pub fn loss(&self, squares: impl Iterator<Item = f64>, rows: usize) -> Loss {
         let (mut scaled, mut user) = (0.0, 0.0);
@@ -115,7 +132,8 @@ impl Problem {
             scaled += square;
             user += square * output.scale * output.scale;
         }
-        Loss { scaled: scaled / rows as f64, user: user / (rows * self.outputs.len()) as f64 }
+        let terms = if self.classes { 2 } else { self.outputs.len() };
+        Loss { scaled: scaled / rows as f64, user: user / (rows * terms) as f64 }
     }
 }
 
@@ -123,7 +141,7 @@ impl Problem {
 pub(crate) struct Loss {
     /// What the optimisers lower: the mean over rows of the summed squared errors, in the net's units.
     pub scaled: f64,
-    /// What users see: the mean squared error in their units.
+    /// What users see: the mean squared error in their units, or the cross-entropy.
     pub user: f64,
 }
 
@@ -137,13 +155,8 @@ pub(crate) struct Task<'a> {
 
 impl Task<'_> {
     pub fn extent(&self) -> Extent {
-        let Problem { inputs, outputs, .. } = self.problem;
-        Extent {
-            rows: self.training.len(),
-            inputs: inputs.len(),
-            outputs: outputs.len(),
-            exact: self.problem.exact,
-        }
+        let Problem { widths: [inputs, outputs], exact, classes, .. } = *self.problem;
+        Extent { rows: self.training.len(), inputs, outputs, exact, classes }
     }
 }
 

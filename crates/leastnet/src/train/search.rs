@@ -3,30 +3,39 @@
 //! Sizes are tried from small to large until they stop gaining or the work runs out. Work is counted
 //! in arithmetic, never in seconds, so one seed gives one result.
 
-use super::job::{Best, Job, Outcome};
-use super::problem::{Problem, Task};
-use super::settings::{Extent, LM_PARAMETERS_BY_DEFAULT};
-use super::{End, Engine, Settings};
+use super::candidate::{Bench, Candidate};
+use super::job::Outcome;
+use super::problem::Problem;
+use super::settings::LM_PARAMETERS_BY_DEFAULT;
+use super::{End, Engine, Settings, classes};
 use crate::random::fresh_seed;
 use crate::{Error, Model, Optimizer, Recipe, Result, Samples, Score, Shape};
 
-const LADDER: [&[usize]; 10] =
-    [&[1], &[2], &[4], &[8], &[6, 6], &[16], &[10, 10], &[14, 14], &[20, 20], &[28, 28]];
-/// In units of about one multiply-add: for one size, and for all of them.
-const WORK_PER_SIZE: f64 = 4e10;
-const WORK_IN_ALL: f64 = 2.5e11;
-const MOST_RESTARTS: f64 = 16.0;
-/// While sizes are compared, Levenberg–Marquardt gets this many epochs and rows.
-const TRIAL_EPOCHS: u64 = 150;
-const TRIAL_ROWS: usize = 12_000;
+const LADDER: [&[usize]; 11] =
+    [&[1], &[2], &[4], &[8], &[6, 6], &[16], &[10, 10], &[14, 14], &[32], &[20, 20], &[28, 28]];
+/// In units of about one multiply-add.
+const WORK_IN_ALL: f64 = 4e11;
+/// On noisy rows, a size that would cost Levenberg–Marquardt more than this goes to L-BFGS, with the decay that
+/// the evidence found for a smaller one.
+const MOST_LM_WORK: f64 = 1.3e11;
+const NOISY: f64 = 1e-3;
+const LBFGS_EPOCHS: u64 = 400;
+const MOST_PARAMETERS: usize = 5000;
 /// More parameters than this for each target value cannot gain anything.
 const PARAMETERS_PER_TARGET: usize = 2;
 /// A larger net must bring the loss down to this share of a smaller one's.
-const WORTH_GROWING: f64 = 0.95;
+const WORTH_GROWING: f64 = 0.96;
 const SIZES_WITHOUT_GAIN: usize = 3;
+/// A size with this many times the best loss counts as two without gain.
+const FAR_WORSE: f64 = 1.15;
 /// An RMS error of 3e-5 standard deviations is as good as exact.
 const EXACT: f64 = 1e-9;
 const EXACT_ON_FEW_ROWS: f64 = 1e-6;
+/// The evidence rule takes an intricate boundary for noise. So if more rows than this share get the wrong
+/// class, a net of this size is tried with a light decay.
+const MANY_WRONG: f64 = 0.2;
+const INTRICATE: [usize; 2] = [10, 10];
+const LIGHT_DECAY: f64 = 1e-5;
 
 /// The result of [`Engine::train`].
 #[derive(Clone, Debug)]
@@ -37,8 +46,12 @@ pub struct Trained {
     pub shape: Shape,
     /// Its errors on the rows that it was trained on.
     pub train: Score,
-    /// The errors on the holdout, from before any refit. The net was chosen by them, so they lean low.
+    /// The errors of nets like it on rows that they were not trained on.
     pub holdout: Option<Score>,
+    /// How many parts of the rows were held out in turn.
+    pub folds: usize,
+    /// Whether those rows also chose where training stopped, so that the errors on them lean low.
+    pub stopped_by_holdout: bool,
     /// Whether the net was trained on all rows, holdout included, after it was chosen.
     pub refitted: bool,
     /// The epochs that the net was trained for in all.
@@ -60,22 +73,10 @@ pub struct Trial {
     pub restarts: u64,
     /// How the best of them did.
     pub outcome: Outcome,
-}
-
-struct Candidate {
-    shape: Shape,
-    recipe: Recipe,
-    restarts: u64,
-    best: Best,
-}
-
-struct Search<'a> {
-    engine: &'a Engine,
-    settings: &'a Settings,
-    seed: u64,
-    trials: Vec<Trial>,
-    work: f64,
-    runs: u64,
+    /// The holdout loss of their mean, if they could be averaged.
+    pub mean_loss: Option<f64>,
+    /// Whether the model is of this size, or the mean of such nets.
+    pub chosen: bool,
 }
 
 impl Engine {
@@ -83,6 +84,7 @@ impl Engine {
     pub fn train(&self, samples: &Samples, settings: &Settings) -> Result<Trained> {
         settings.check()?;
         let seed = settings.seed.map_or_else(fresh_seed, Ok)?;
+        let samples = &*classes::prepare(samples, std::slice::from_ref(settings))?;
         let problem = Problem::new(
             samples,
             settings.held_out_rows(samples)?,
@@ -90,152 +92,118 @@ impl Engine {
             settings.output_activation,
         );
         self.restart_progress();
-        let mut search = Search { engine: self, settings, seed, trials: Vec::new(), work: 0.0, runs: 0 };
-        let Some(mut chosen) = search.choose(&problem)? else {
+        let mut bench = Bench::new(self, samples, settings, seed, problem)?;
+        let Some(chosen) = choose(&mut bench)? else {
             return Err(if self.stopped() {
                 Error::Interrupted
             } else {
-                Error::Diverged { runs: search.runs }
+                Error::Diverged { runs: bench.runs }
             });
         };
-        let (history, mut task) = (std::mem::take(&mut chosen.best.history), problem.split());
-        let staged = is_staged(settings, &chosen.recipe);
-        if staged {
-            search.go_on(&mut chosen, task);
-        }
-        let model = |chosen: &Candidate| {
-            let training = problem.training(chosen.recipe.clone(), seed, chosen.restarts);
-            problem.model(samples, chosen.shape.clone(), chosen.best.weights.clone(), training)
-        };
-        let score = |model: &Model, rows| {
-            model.score_rows(problem.origins(rows).map(|row| samples.row(row)), self.simd)
-        };
-        let holdout = (task.holdout.len() > 0).then(|| score(&model(&chosen), task.holdout));
-        // The evidence rule guards against overfitting, so the holdout can join the training rows.
-        let refitted =
-            staged && holdout.is_some() && settings.holdout.is_none() && chosen.recipe.decay.is_none() && {
-                search.go_on(&mut chosen, problem.whole())
-            };
-        if refitted {
-            task = problem.whole();
-        }
-        let (model, Outcome { epochs, end, .. }) = (model(&chosen), chosen.best.outcome);
-        let end = if self.stopped() { End::Interrupted } else { end };
-        Ok(Trained {
-            train: score(&model, task.training),
-            model,
-            shape: chosen.shape,
-            holdout,
-            refitted,
-            epochs,
-            end,
-            history,
-            trials: search.trials,
-        })
+        bench.finish(chosen)
     }
 }
 
-/// Whether short trials come first, and only their winner is trained in full.
-fn is_staged(settings: &Settings, recipe: &Recipe) -> bool {
-    recipe.optimizer == Optimizer::Lm
-        && settings.epochs.is_none()
-        && settings.stop_loss.is_none()
-        && !settings.plain
-}
-
-/// Roughly the multiply-adds in one epoch.
-fn epoch_work(optimizer: Optimizer, shape: &Shape, extent: Extent) -> f64 {
-    let (size, rows) = (shape.parameters() as f64, extent.rows as f64);
-    let pass = rows * (2.0 * size + 40.0 * shape.values() as f64);
-    match optimizer {
-        Optimizer::Lm => {
-            3.0 * pass + size * size * ((rows * extent.outputs as f64).min(6.0 * size) + 3.0 * size)
-        }
-        _ => 2.0 * pass,
+fn choose(bench: &mut Bench) -> Result<Option<Candidate>> {
+    let (settings, extent) = (bench.settings, bench.extent());
+    if let Some(hidden) = &settings.hidden {
+        return bench.try_recipe(settings.recipe(hidden, extent)?, 0.8);
     }
-}
-
-impl Search<'_> {
-    fn choose(&mut self, problem: &Problem) -> Result<Option<Candidate>> {
-        if let Some(hidden) = &self.settings.hidden {
-            return self.try_size(problem, hidden, 0.7);
+    let (mut chosen, mut misses, mut decay) = (None::<Candidate>, 0, None);
+    // Where classes hardly overlap, a large share of their loss can be less than one row's worth.
+    let least_gain = if extent.classes { 2.0 / extent.rows as f64 } else { 0.0 };
+    // Kinds that are given layer by layer fix the depth.
+    let sizes = LADDER.into_iter().filter(|hidden| hidden.len() == 1 || settings.nodes.len() < 2);
+    // A node or two cannot tell many classes apart.
+    for hidden in sizes.filter(|hidden| !extent.classes || hidden[0] >= (extent.outputs / 2).min(8)) {
+        let recipe = match &chosen {
+            None => settings.recipe(hidden, extent)?,
+            Some(_) if misses >= SIZES_WITHOUT_GAIN || bench.engine.stopped() => break,
+            Some(chosen) => match affordable(bench, hidden, decay.filter(|_| chosen.merit > NOISY)) {
+                Some(recipe) => recipe,
+                None => continue,
+            },
+        };
+        let Some(candidate) = bench.try_recipe(recipe, 0.8 / LADDER.len() as f64)? else { continue };
+        let best = &candidate.nets[0][0];
+        let is_exact = match (extent.exact, extent.classes) {
+            (true, true) => best.outcome.loss < all_right(extent.rows),
+            (true, false) => best.fit < EXACT_ON_FEW_ROWS,
+            (false, _) => candidate.merit < EXACT,
+        };
+        if is_exact || best.outcome.end == End::Converged {
+            return Ok(Some(candidate));
         }
-        let extent = problem.split().extent();
-        let supported = (PARAMETERS_PER_TARGET * extent.rows * extent.outputs).max(10 * extent.inputs + 20);
-        let most_parameters = supported.min(LM_PARAMETERS_BY_DEFAULT.max(20 * extent.inputs));
-        let (mut chosen, mut misses) = (None::<Candidate>, 0);
-        // Kinds that are given layer by layer fix the depth.
-        for hidden in LADDER.into_iter().filter(|hidden| hidden.len() == 1 || self.settings.nodes.len() < 2) {
-            let parameters = self
-                .settings
-                .recipe(hidden, extent)
-                .and_then(|recipe| recipe.shape(extent.inputs, extent.outputs))
-                .map(|shape| shape.parameters());
-            let is_large = !parameters.is_ok_and(|count| count <= most_parameters);
-            if chosen.is_some()
-                && (is_large
-                    || self.work > WORK_IN_ALL
-                    || misses == SIZES_WITHOUT_GAIN
-                    || self.engine.stopped())
+        // Two digits are all that it means, and read better in the recipe.
+        decay = best
+            .evidence
+            .map(|evidence| format!("{:.1e}", evidence.decay).parse().unwrap_or(evidence.decay))
+            .or(decay);
+        match &chosen {
+            Some(smaller)
+                if candidate.merit >= (WORTH_GROWING * smaller.merit).min(smaller.merit - least_gain) =>
             {
-                break;
-            }
-            let Some(candidate) = self.try_size(problem, hidden, 0.8 / LADDER.len() as f64)? else {
-                continue;
-            };
-            let Best { merit, fit, outcome, .. } = candidate.best;
-            let is_exact = if extent.exact { fit < EXACT_ON_FEW_ROWS } else { merit < EXACT };
-            if is_exact || outcome.end == End::Converged {
-                return Ok(Some(candidate));
-            }
-            match &chosen {
+                let is_overfitted =
+                    candidate.merit > FAR_WORSE * smaller.merit && best.fit < smaller.nets[0][0].fit;
                 // The smallest nets can all miss a function that larger ones learn.
-                Some(smaller) if merit >= WORTH_GROWING * smaller.best.merit => {
-                    misses += usize::from(hidden != [2] && hidden != [4])
-                }
-                _ => (chosen, misses) = (Some(candidate), 0),
+                misses += usize::from(hidden != [2] && hidden != [4]) + usize::from(is_overfitted);
             }
+            _ => (chosen, misses) = (Some(candidate), 0),
         }
-        Ok(chosen)
     }
+    match chosen {
+        Some(chosen) if chosen.recipe.decay.is_none() && extent.classes => {
+            Ok(try_light_decay(bench, &chosen)?.or(Some(chosen)))
+        }
+        chosen => Ok(chosen),
+    }
+}
 
-    fn try_size(&mut self, problem: &Problem, hidden: &[usize], share: f64) -> Result<Option<Candidate>> {
-        let (settings, mut task) = (self.settings, problem.split());
-        let recipe = settings.recipe(hidden, task.extent())?;
-        let (shape, mut trial) = (recipe.shape(problem.inputs.len(), problem.outputs.len())?, recipe.clone());
-        if is_staged(settings, &recipe) {
-            (task, trial.epochs) = (problem.extract(TRIAL_ROWS.max(20 * shape.parameters())), TRIAL_EPOCHS);
-        }
-        let epoch_work = epoch_work(recipe.optimizer, &shape, task.extent());
-        let affordable =
-            (WORK_PER_SIZE / (epoch_work * trial.epochs as f64)).clamp(2.0, MOST_RESTARTS) as u64 & !1;
-        let restarts = settings.restarts.unwrap_or(if settings.plain { 1 } else { affordable });
-        let job = Job::new(task, &shape, std::slice::from_ref(&trial), self.seed, restarts, share);
-        let (outcomes, best) =
-            Job { few: restarts < 8, log_every: settings.log_every, ..job }.run(self.engine);
-        self.work += epoch_work * outcomes.iter().map(|outcome| outcome.epochs as f64).sum::<f64>();
-        self.runs += restarts;
-        self.trials.extend(best.as_ref().map(|best| Trial {
-            shape: shape.clone(),
-            restarts,
-            outcome: best.outcome,
-        }));
-        Ok(best.map(|best| Candidate { shape, recipe, restarts, best }))
-    }
+/// A cross-entropy so low that no row can have the wrong class.
+fn all_right(rows: usize) -> f64 {
+    0.9 * std::f64::consts::LN_2 / rows as f64
+}
 
-    /// Trains the chosen net further. Returns whether that replaced it.
-    fn go_on(&self, chosen: &mut Candidate, task: Task) -> bool {
-        let affordable = WORK_PER_SIZE / epoch_work(Optimizer::Lm, &chosen.shape, task.extent());
-        let recipe =
-            [Recipe { epochs: (affordable as u64).clamp(10, chosen.recipe.epochs), ..chosen.recipe.clone() }];
-        let job =
-            Job { resume: Some(&chosen.best), ..Job::new(task, &chosen.shape, &recipe, self.seed, 1, 0.1) };
-        let Some(mut further) = job.run(self.engine).1 else { return false };
-        further.outcome.epochs += chosen.best.outcome.epochs;
-        let is_better = task.holdout.len() == 0 || further.merit <= chosen.best.merit;
-        if is_better {
-            chosen.best = further;
-        }
-        is_better
+/// The recipe for a size, unless the rows cannot support it or the work is too much.
+fn affordable(bench: &Bench, hidden: &[usize], decay: Option<f64>) -> Option<Recipe> {
+    let (settings, extent) = (bench.settings, bench.extent());
+    let supported = (PARAMETERS_PER_TARGET * extent.rows * if extent.classes { 1 } else { extent.outputs })
+        .max(10 * extent.inputs + 20);
+    let within = |settings: &Settings, parameters: usize, work: f64| {
+        let recipe = settings.recipe(hidden, extent).ok()?;
+        let shape = recipe.shape(extent.inputs, extent.outputs).ok()?;
+        (shape.parameters() <= parameters.min(supported)
+            && bench.least_work(&recipe, &shape) <= work.min(WORK_IN_ALL - bench.work))
+        .then_some(recipe)
+    };
+    let stays_lm = settings.recipe(&[1], extent).ok()?.optimizer == Optimizer::Lm;
+    let most =
+        if stays_lm { LM_PARAMETERS_BY_DEFAULT } else { LM_PARAMETERS_BY_DEFAULT.max(20 * extent.inputs) };
+    if decay.is_none() || settings.optimizer.is_some() || !bench.is_guarded {
+        return within(settings, most, f64::INFINITY);
     }
+    let cheaper =
+        Settings { optimizer: Some(Optimizer::Lbfgs), decay, epochs: Some(LBFGS_EPOCHS), ..settings.clone() };
+    within(settings, most, MOST_LM_WORK).or_else(|| within(&cheaper, MOST_PARAMETERS, f64::INFINITY))
+}
+
+/// A net that learns every row, if it does better on held-out rows than the chosen one.
+fn try_light_decay(bench: &mut Bench, chosen: &Candidate) -> Result<Option<Candidate>> {
+    let (extent, rows) = (bench.extent(), bench.samples.len());
+    let Some((wrong, guessed)) = chosen.wrong().filter(|&(wrong, _)| wrong > MANY_WRONG) else {
+        return Ok(None);
+    };
+    let light =
+        Settings { decay: Some(LIGHT_DECAY), stop_loss: Some(all_right(rows)), ..bench.settings.clone() };
+    let recipe = light.recipe(&INTRICATE[..1 + usize::from(light.nodes.len() < 2)], extent)?;
+    let work = bench.least_work(&recipe, &recipe.shape(extent.inputs, extent.outputs)?);
+    if !bench.is_guarded || recipe.optimizer != Optimizer::Lm || work > MOST_LM_WORK || bench.engine.stopped()
+    {
+        return Ok(None);
+    }
+    // A net that does no better than to guess the commonest class has no claim to the benefit of the doubt.
+    let by_chance = (wrong * (1.0 - wrong) / rows as f64).sqrt();
+    let bar = if wrong > guessed - by_chance { wrong } else { wrong - by_chance };
+    let Some(candidate) = bench.try_recipe(recipe, 0.05)? else { return Ok(None) };
+    Ok(candidate.wrong().is_some_and(|(fewer, _)| fewer < bar).then_some(candidate))
 }

@@ -8,11 +8,13 @@ pub(crate) const LM_PARAMETERS_BY_DEFAULT: usize = 1000;
 /// Its two square matrices then take 400 MB.
 const LM_MOST_PARAMETERS: usize = 5000;
 const MOST_RESTARTS: u64 = 10_000_000;
+const MOST_MEMBERS: u64 = 64;
 /// Below this many rows, a holdout costs more than it tells.
 const ROWS_FOR_HOLDOUT: usize = 60;
 /// Enough to keep the weights of an exact fit small, and too little to show in its error.
 const EXACT_DECAY: f64 = 1e-9;
-const DEFAULT_HOLDOUT: f64 = 0.15;
+/// One part in this many is held out by default.
+const PARTS: usize = 6;
 const DEFAULT_MOST_HELD_OUT: usize = 10_000;
 
 /// How to train. Whatever is left as `None` is chosen from the data.
@@ -48,8 +50,12 @@ pub struct Settings {
     pub patience: Option<u64>,
     /// How many nets of each size to train. The best one is kept.
     pub restarts: Option<u64>,
+    /// How many nets to average into one wider net. The default is up to 8, if the size is left open and that gains.
+    pub ensemble: Option<usize>,
     /// The share of the rows that is kept out of training, for early stopping and for the score.
     pub holdout: Option<f64>,
+    /// Whether the target holds classes. By default it does if it has labels or, unless `plain`, just two values.
+    pub classify: Option<bool>,
     /// The textbook set-up: no scaling, weights uniform in (−1, 1), rows in order, no decay or holdout.
     pub plain: bool,
     /// Restart i starts from the seed plus i. The default comes from the operating system.
@@ -76,7 +82,9 @@ impl Default for Settings {
             stop_loss: None,
             patience: None,
             restarts: None,
+            ensemble: None,
             holdout: None,
+            classify: None,
             plain: false,
             seed: None,
             log_every: None,
@@ -92,6 +100,7 @@ pub(crate) struct Extent {
     pub outputs: usize,
     /// Whether the rows are to be matched exactly, because they cannot show what is noise.
     pub exact: bool,
+    pub classes: bool,
 }
 
 impl Settings {
@@ -114,6 +123,7 @@ impl Settings {
             ("epochs", self.epochs, u64::MAX / 4),
             ("patience", self.patience, u64::MAX),
             ("restarts", self.restarts, MOST_RESTARTS),
+            ("ensemble", self.ensemble.map(|count| count as u64), MOST_MEMBERS),
             ("log-every", self.log_every, u64::MAX / 4),
         ];
         for (option, count, most) in counts {
@@ -132,7 +142,7 @@ impl Settings {
         let rows = samples.len();
         let held = match self.holdout {
             None if self.plain || rows < ROWS_FOR_HOLDOUT || samples.is_truth_table() => 0,
-            None => ((rows as f64 * DEFAULT_HOLDOUT) as usize).min(DEFAULT_MOST_HELD_OUT),
+            None => (rows / PARTS).min(DEFAULT_MOST_HELD_OUT),
             Some(0.0) => 0,
             Some(share) => ((rows as f64 * share).round() as usize).max(1),
         };
@@ -161,7 +171,8 @@ impl Settings {
                 ));
             }
         };
-        let layers = layers(&hidden, &nodes, [self.activation, self.output_activation], extent.outputs);
+        let output_activation = if extent.classes { Activation::Linear } else { self.output_activation };
+        let layers = layers(&hidden, &nodes, [self.activation, output_activation], extent.outputs);
         let parameters = Shape::new(extent.inputs, layers, self.wiring)?.parameters();
         let stepwise = self.lr.is_some() || self.batch.is_some() || self.schedule.is_some();
         let optimizer = self.optimizer.unwrap_or(match () {
@@ -202,7 +213,7 @@ impl Settings {
             nodes,
             wiring: self.wiring,
             activation: self.activation,
-            output_activation: self.output_activation,
+            output_activation,
             optimizer,
             lr: lr.map(|default| self.lr.unwrap_or(default)),
             schedule: batch.map(|_| schedule),

@@ -3,7 +3,7 @@
 use super::job::{Best, Job, Outcome, share_lanes};
 use super::problem::Problem;
 use super::statistics::{Spread, clearly_below, share_interval};
-use super::{End, Engine, Settings};
+use super::{End, Engine, Settings, classes};
 use crate::random::fresh_seed;
 use crate::{Error, Model, Recipe, Result, Samples};
 
@@ -69,12 +69,16 @@ impl Engine {
             ));
         }
         let seed = grid[0].seed.map_or_else(fresh_seed, Ok)?;
+        let samples = &*classes::prepare(samples, grid)?;
         // The settings that see the same numbers, and among them those that can share a vector.
         let mut problems = Vec::<(_, Problem, Vec<(Vec<usize>, Vec<Recipe>)>)>::new();
         for (at, settings) in grid.iter().enumerate() {
             settings.check()?;
             if settings.restarts.is_some_and(|restarts| restarts > 1) {
                 return Err(Error::setting("restarts", "each run of a sweep is one start; use --seeds"));
+            }
+            if settings.ensemble.is_some_and(|count| count > 1) {
+                return Err(Error::setting("ensemble", "each run of a sweep is one net"));
             }
             let key = (settings.held_out_rows(samples)?, settings.plain, settings.output_activation);
             let (_, problem, batches) = find_or_push(
@@ -93,15 +97,15 @@ impl Engine {
         let (mut groups, mut best) = (Vec::new(), None::<(f64, Model)>);
         for (_, problem, batches) in &problems {
             for (places, recipes) in batches {
-                let shape = recipes[0].shape(problem.inputs.len(), problem.outputs.len())?;
+                let shape = recipes[0].shape(problem.widths[0], problem.widths[1])?;
                 let share = recipes.len() as f64 / grid.len() as f64;
                 let job = Job {
                     rank_by_loss: true,
                     ..Job::new(problem.split(), &shape, recipes, seed, seeds, share)
                 };
-                let (mut outcomes, winner) = job.run(self);
+                let (mut outcomes, mut winners) = job.run(self);
                 if let Some(Best { run, merit, weights, .. }) =
-                    winner.filter(|winner| best.as_ref().is_none_or(|best| winner.merit < best.0))
+                    winners.pop().filter(|winner| best.as_ref().is_none_or(|best| winner.merit < best.0))
                 {
                     let training = problem.training(
                         recipes[(run / seeds) as usize].clone(),

@@ -1,5 +1,7 @@
 //! Runs compilers and simulators in a scratch folder. A missing tool fails the test.
 
+#![allow(dead_code, reason = "each test that shares this file uses a part of it")]
+
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -16,7 +18,6 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    #[allow(dead_code, reason = "not every test that shares this file writes its own files")]
     pub fn write(&self, name: &str, text: &str) {
         std::fs::write(self.path(name), text).unwrap();
     }
@@ -30,7 +31,6 @@ impl Folder {
     }
 
     /// Builds `stem.c` for a chip and runs it on rows in JSON. Returns its flash, cycles, ram and outputs.
-    #[allow(dead_code, reason = "not every test that shares this file runs a chip")]
     pub fn measure(
         &self,
         chip: impl std::fmt::Display,

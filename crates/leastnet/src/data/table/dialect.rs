@@ -54,7 +54,7 @@ impl Dialect {
             for (separator, mark) in [(Tab, b'\t'), (Semicolon, b';'), (Bar, b'|'), (Space, b' ')] {
                 // Spaces also occur within names and dates, so they count only if nothing else works.
                 let worth_trying = match separator {
-                    Space => best.is_unsplit(),
+                    Space => best.is_unsplit() && best.merit().2 < 2,
                     // Without any separator, this is a single column that may have decimal commas.
                     Semicolon if best.lines.last().is_some_and(|line| line.texts.len() == 2) => true,
                     _ => start.contains(&mark),
@@ -127,13 +127,17 @@ impl Dialect {
     }
 
     /// The digits read as numbers. Ties go to a dialect whose first line of text is as wide as its last row.
-    fn merit(&self) -> (usize, bool) {
+    /// Without any digits, they go to one that splits the last lines alike.
+    fn merit(&self) -> (usize, bool, usize) {
         let cells = self.data_lines().flat_map(|line| line.texts.iter().zip(&line.cells));
-        let numbers = cells.filter(|(_, cell)| matches!(cell, Cell::Number(_)));
+        let numbers = cells.filter(|(_, cell)| **cell != Cell::Text);
         let digits = numbers.map(|(text, _)| text.bytes().filter(u8::is_ascii_digit).count()).sum();
         let first = self.lines.iter().find(|line| line.numbers() == 0 && !is_comment(&line.texts[0]));
         let widths = [first, self.data_lines().next_back()].map(|line| line.map(Line::filled));
-        (digits, widths[0] == widths[1])
+        let mut last_widths = self.lines.iter().rev().take(3).map(|line| line.texts.len());
+        let width =
+            last_widths.next().filter(|&width| digits == 0 && last_widths.all(|other| other == width));
+        (digits, widths[0] == widths[1], width.unwrap_or(0))
     }
 
     /// Whether rows stay in one piece, or have cells that are several numbers.

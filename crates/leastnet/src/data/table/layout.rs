@@ -4,16 +4,18 @@ use std::collections::HashMap;
 
 use super::cell::Cell;
 use super::dialect::{Line, is_comment};
+use super::kind::are_keys;
 use super::{Fault, Kind, Separator, TableColumn};
 
 const UNITS: &str = "s ms us min h hz khz rpm m mm cm km in ft g kg lb n kn nm pa kpa hpa mpa bar mbar psi torr \
     k c f degc degf deg rad v mv a ma w kw j kj ohm ohms kohm l ml db ppm lux counts unit units none";
-const ID_NAMES: [&str; 10] = ["", "#", "id", "index", "idx", "row", "no", "no.", "nr", "unnamed: 0"];
 
 pub(super) struct Layout {
     pub columns: Vec<TableColumn>,
     pub header: Option<Line>,
     pub first_data_line: u64,
+    /// The fields that may hold something.
+    pub width: usize,
     /// The fields in a row, with any empty ones at its end.
     pub fields: usize,
 }
@@ -82,9 +84,14 @@ impl Layout {
         let body = Body::of(&rows);
         let Some(first) = lines.iter().position(|line| is_data(&line) && body.is_row(line)) else {
             let problem = if lines.is_empty() { "it is empty" } else { "it has no rows of numbers" };
-            return Err((None, format!("{problem}; give a table with a row for each sample")));
+            return Self::of_words(lines, header_line)
+                .ok_or_else(|| (None, format!("{problem}; give a table with a row for each sample")));
         };
         let (header, first_data_line) = match header_line {
+            // A data frame without names is saved under the numbers of its columns.
+            None if is_numbering(&lines[0].texts) && has_fractions(&rows) => {
+                (Some(&lines[0]), lines[0].number + 1)
+            }
             None => find_header(&lines[..=first], &body, separator)?,
             Some(0) => (None, 1),
             Some(number) => match lines.iter().find(|line| line.number == number) {
@@ -96,32 +103,58 @@ impl Layout {
         let mut names = header.map_or_else(Vec::new, |line| names(line, &body));
         // R writes no name above its row names.
         if header.is_some() && names.len() + 1 == body.width {
-            if body.kinds[0] == Kind::Number && !counts_up(&rows, false) {
+            let firsts: Vec<f64> = rows.iter().filter_map(|row| row.cells[0].number()).collect();
+            if body.kinds[0] == Kind::Number && !are_keys(&firsts) {
                 return Err(mismatch(header.map_or(0, |line| line.number), names.len(), body.width));
             }
             names.insert(0, String::new());
         }
-        let column = |at: usize| {
-            let name = names.get(at).map_or("", String::as_str);
-            let is_id = header.is_some()
-                && at == 0
-                && ID_NAMES.contains(&name.to_lowercase().as_str())
-                && body.width > 2;
-            // A column that is empty at first may have numbers further down.
-            let kind = match body.kinds.get(at) {
-                Some(Kind::Number) if is_id && counts_up(&rows, !name.is_empty()) => Kind::RowNumber,
-                Some(Kind::Empty)
-                    if rows.iter().any(|row| matches!(row.cells.get(at), Some(Cell::Number(_)))) =>
-                {
-                    Kind::Number
-                }
-                kind => kind.copied().unwrap_or(Kind::Empty),
-            };
-            TableColumn { name: if name.is_empty() { format!("c{}", at + 1) } else { name.to_owned() }, kind }
-        };
-        let columns = (0..body.width.max(names.len())).map(column).collect();
-        Ok(Self { columns, header: header.cloned(), first_data_line, fields: body.fields })
+        Ok(Self::new(header, &names, first_data_line, &body, &rows))
     }
+
+    /// A table without numbers. Its first full line is the header, unless one of its texts recurs below.
+    fn of_words(lines: &[Line], header_line: Option<u64>) -> Option<Self> {
+        let lines: Vec<&Line> = lines.iter().filter(|line| !is_comment(&line.texts[0])).collect();
+        let body = Body::of(&lines);
+        let top = match header_line {
+            Some(number @ 1..) => lines.iter().position(|line| line.number == number)?,
+            _ => lines.iter().position(|line| line.filled() == body.width)?,
+        };
+        let (first, below) = (lines[top], &lines[top + 1..]);
+        let recurs = |at: usize| below.iter().any(|line| line.texts.get(at) == first.texts.get(at));
+        let is_header = header_line.map_or_else(|| !(0..body.width).any(recurs), |number| number > 0);
+        let rows = &lines[top + usize::from(is_header)..];
+        let names = if is_header { names(first, &body) } else { Vec::new() };
+        Some(Self::new(is_header.then_some(first), &names, rows.first()?.number, &body, rows))
+    }
+
+    fn new(
+        header: Option<&Line>,
+        names: &[String],
+        first_data_line: u64,
+        body: &Body,
+        rows: &[&Line],
+    ) -> Self {
+        let (width, used) =
+            (body.width.max(names.len()), body.kinds.iter().filter(|kind| **kind != Kind::Empty).count());
+        let column = |at: usize| {
+            let name = header.map(|_| names.get(at).map_or("", String::as_str));
+            TableColumn::judge(at, name, body.kinds.get(at).copied().unwrap_or(Kind::Empty), rows, used)
+        };
+        let columns = (0..width).map(column).collect();
+        Self { columns, header: header.cloned(), first_data_line, width, fields: body.fields }
+    }
+}
+
+/// Whether a line is 0, 1, 2, …, perhaps after an empty corner.
+pub(super) fn is_numbering(texts: &[String]) -> bool {
+    let texts = &texts[usize::from(texts[0].is_empty())..];
+    texts.len() > 2 && texts.iter().enumerate().all(|(at, text)| *text == at.to_string())
+}
+
+/// Whether every row but the first has a number that is not whole.
+fn has_fractions(rows: &[&Line]) -> bool {
+    rows.len() > 1 && rows[1..].iter().all(|row| row.texts.iter().any(|text| text.contains(['.', ','])))
 }
 
 /// Walks up from the last line, which is a whole row. Returns the header and the first line of data.
@@ -213,18 +246,4 @@ fn is_units(line: &Line) -> bool {
             || UNITS.split_whitespace().any(|unit| unit.eq_ignore_ascii_case(text))
     };
     line.texts.iter().all(is_unit)
-}
-
-/// Whether the first column holds distinct whole numbers, and if `by_ones` consecutive ones.
-fn counts_up(rows: &[&Line], by_ones: bool) -> bool {
-    let whole = |row: &&Line| {
-        if let Cell::Number(value) = row.cells[0] {
-            (value.fract() == 0.0).then_some(value as i64)
-        } else {
-            None
-        }
-    };
-    let Some(mut ids) = rows.iter().map(whole).collect::<Option<Vec<_>>>() else { return false };
-    ids.sort_unstable();
-    ids.windows(2).all(|pair| pair[0] < pair[1] && (!by_ones || pair[0] + 1 == pair[1]))
 }

@@ -30,6 +30,7 @@ pub(super) struct Records<R> {
     source: R,
     parser: csv_core::Reader,
     separator: Separator,
+    delimiter: u8,
     bytes: Vec<u8>,
     ends: Vec<usize>,
     /// Where each field of the current record is in `bytes`.
@@ -51,7 +52,8 @@ impl<R: BufRead> Records<R> {
             source,
             parser,
             separator,
-            bytes: vec![0; 1024],
+            delimiter,
+            bytes: vec![0; 1 << 14],
             ends: vec![0; 64],
             fields: Vec::new(),
             line: 0,
@@ -60,6 +62,9 @@ impl<R: BufRead> Records<R> {
 
     /// Moves to the next record. Returns false at the end.
     pub fn advance(&mut self) -> io::Result<bool> {
+        if self.advance_plainly()? {
+            return Ok(true);
+        }
         let (mut filled, mut count) = (0, 0);
         loop {
             let input = self.source.fill_buf()?;
@@ -90,6 +95,32 @@ impl<R: BufRead> Records<R> {
         }
     }
 
+    /// A whole line without quotes needs no parser, which would take as long as its numbers do.
+    fn advance_plainly(&mut self) -> io::Result<bool> {
+        let input = self.source.fill_buf()?;
+        // The parser leaves the second half of a CRLF unread.
+        let first = usize::from(input.starts_with(b"\n"));
+        let end = memchr::memchr3(b'\n', b'\r', b'"', &input[first..]).map_or(0, |length| first + length);
+        let ending = match input[end..] {
+            _ if end <= first || self.separator == Separator::Space || end > self.bytes.len() => {
+                return Ok(false);
+            }
+            [b'\n', ..] => 1,
+            [b'\r', b'\n', ..] => 2,
+            _ => return Ok(false),
+        };
+        let (line, mut start) = (&input[first..end], 0);
+        self.bytes[..line.len()].copy_from_slice(line);
+        self.fields.clear();
+        for end in memchr::memchr_iter(self.delimiter, line).chain([line.len()]) {
+            self.fields.push([std::mem::replace(&mut start, end + 1), end]);
+        }
+        self.source.consume(end + ending);
+        self.line = (self.parser.line() + first as u64).max(self.line + 1);
+        self.parser.set_line(self.line + 1);
+        Ok(true)
+    }
+
     fn mark_fields(&mut self, count: usize) {
         self.fields.clear();
         let mut start = 0;
@@ -116,9 +147,11 @@ impl<R: BufRead> Records<R> {
         self.fields.get(at).map_or(&[], |&[start, end]| &self.bytes[start..end])
     }
 
+    pub fn text(&self, at: usize) -> String {
+        String::from_utf8_lossy(super::cell::trim(self.field(at))).trim().to_owned()
+    }
+
     pub fn texts(&self) -> Vec<String> {
-        (0..self.len())
-            .map(|at| String::from_utf8_lossy(super::cell::trim(self.field(at))).trim().to_owned())
-            .collect()
+        (0..self.len()).map(|at| self.text(at)).collect()
     }
 }

@@ -1,20 +1,31 @@
 //! Chooses columns and rows of a table.
 
-use super::{Kind, Table};
+use super::{Container, Kind, Table, marker};
 use crate::data::samples::{MOST_ROWS, Origin};
 use crate::error::suggest;
 use crate::random::{Purpose, Random};
-use crate::{Error, Result, Samples};
+use crate::{Error, Meaning, Result, Samples};
 
 /// Which part of a table to use. A column is given by its name, or by its position from 1.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// The default is every other column of numbers.
+    /// The default is every other column of numbers or categories.
     pub inputs: Vec<String>,
-    /// The default is the last column that is not an input.
+    /// The default is the last such column that is not an input.
     pub targets: Vec<String>,
+    /// Columns that neither default may take.
+    pub ignore: Vec<String>,
+    /// Columns whose numbers are labels.
+    pub categories: Vec<String>,
     /// Keeps a random extract of this many rows. It is the same extract on every call.
     pub sample: Option<usize>,
+}
+
+pub(super) struct Choice {
+    pub inputs: Vec<usize>,
+    pub targets: Vec<usize>,
+    categories: Vec<usize>,
+    notes: Vec<String>,
 }
 
 impl Table<'_> {
@@ -47,49 +58,69 @@ impl Table<'_> {
             }
         }
         let hint = suggest(wanted, columns.iter().map(|column| column.name.as_str()));
-        Err(self.error(format!("there is no column `{wanted}`; {hint}")))
+        let form = if self.map.is_some() {
+            ", since it was read as a 2-D map; if it is not one, give --form rows"
+        } else {
+            ""
+        };
+        Err(self.error(format!("there is no column `{wanted}`; {hint}{form}")))
     }
 
-    /// Reads the rest of the table. Rows with a missing value in a chosen column are skipped and counted.
-    pub fn samples(self, selection: &Selection) -> Result<Samples> {
+    pub(super) fn choose(&self, selection: &Selection) -> Result<Choice> {
         let (mut inputs, mut targets) =
             (self.find_all(&selection.inputs)?, self.find_all(&selection.targets)?);
-        let columns = self.columns();
+        let (ignored, categories) =
+            (self.find_all(&selection.ignore)?, self.find_all(&selection.categories)?);
+        let (columns, mut notes) = (self.columns(), Vec::new());
+        let is_usable = |at: &usize| {
+            matches!(columns[*at].kind, Kind::Number | Kind::Category) || categories.contains(at)
+        };
+        let free = |taken: &[usize]| {
+            (0..columns.len()).filter(|at| !taken.contains(at) && !ignored.contains(at)).collect::<Vec<_>>()
+        };
         if targets.is_empty() {
-            targets.extend(
-                (0..columns.len()).rfind(|at| columns[*at].kind != Kind::Empty && !inputs.contains(at)),
-            );
+            targets = free(&inputs).into_iter().filter(is_usable).collect();
+            let count = if let Container::Fann(outputs) = self.container { outputs } else { 1 };
+            targets.drain(..targets.len().saturating_sub(count));
         }
-        let mut notes = Vec::new();
         if inputs.is_empty() {
-            for (at, column) in columns.iter().enumerate().filter(|(at, _)| !targets.contains(at)) {
-                match column.kind {
-                    Kind::Number => inputs.push(at),
-                    kind => notes.push(format!("column `{}` is left out ({kind})", column.name)),
+            for at in free(&targets) {
+                match columns[at].kind {
+                    _ if is_usable(&at) => inputs.push(at),
+                    kind => notes.push(format!("column `{}` is left out ({kind})", columns[at].name)),
                 }
             }
         }
-        if let Some(&at) = targets.iter().chain(&inputs).find(|&&at| columns[at].kind == Kind::Text) {
-            return Err(self.error(format!(
-                "column `{}` holds text; choose columns of numbers with --target and --inputs",
-                columns[at].name
-            )));
-        }
+        Ok(Choice { inputs, targets, categories, notes })
+    }
+
+    /// Reads the rest of the table. Rows with a missing value in a chosen column are skipped and counted.
+    pub fn samples(mut self, selection: &Selection) -> Result<Samples> {
+        let Choice { inputs, targets, categories, notes } = self.choose(selection)?;
         if inputs.is_empty() || targets.is_empty() {
+            let left_out: String =
+                notes.iter().map(|note| format!("; {note}, unless --inputs names it")).collect();
             return Err(self.error(format!(
-                "it needs two columns of numbers, an input and a target, but was read as {self}"
+                "it needs two columns, an input and a target, but was read as {self}{left_out}"
             )));
         }
         let chosen = [&inputs[..], &targets[..]].concat();
         for (count, &at) in chosen.iter().enumerate() {
+            let column = &self.columns()[at];
             if chosen[..count].contains(&at) {
-                return Err(self.error(format!("column `{}` is chosen twice", columns[at].name)));
+                return Err(self.error(format!("column `{}` is chosen twice", column.name)));
             }
             // A model finds its columns by name, so each name must be that of one column.
-            self.find_name(&columns[at].name)?;
+            self.find_name(&column.name)?;
+            let holds_labels = categories.contains(&at) || (column.is_truth && targets == [at]);
+            self.read_as(at, &if holds_labels { Meaning::Labels(Vec::new()) } else { self.meaning(at) })?;
         }
-        let mut samples = self.read_samples(&chosen, inputs.len(), selection.sample)?;
+        let mut samples = self.read_samples(&chosen, inputs.len(), selection.sample, |_, _| false)?;
         samples.notes.splice(0..0, notes);
+        samples.sort_labels();
+        if selection.inputs.is_empty() {
+            samples.drop_lone_labels();
+        }
         Ok(samples)
     }
 
@@ -108,12 +139,17 @@ impl Table<'_> {
         Ok(found)
     }
 
-    /// The first `inputs` of the columns are the inputs.
+    pub(super) fn footer_note(&self) -> Option<String> {
+        self.footer.as_ref().map(|(line, _)| format!("the text from line {line} on is left out as a footer"))
+    }
+
+    /// The first `inputs` of the columns are the inputs. `is_real` vouches for a value in one of them.
     pub(crate) fn read_samples(
         mut self,
         columns: &[usize],
         inputs: usize,
         extract: Option<usize>,
+        is_real: impl Fn(usize, f64) -> bool,
     ) -> Result<Samples> {
         if extract == Some(0) {
             return Err(Error::setting("sample", "must be at least 1"));
@@ -144,8 +180,16 @@ impl Table<'_> {
         let worst = gaps.iter().zip(&names).max_by_key(|(gaps, _)| **gaps).map_or("", |(_, name)| name);
         if seen == 0 {
             return Err(self.error(format!(
-                "every row has a missing value, most often in `{worst}`; choose other columns with --inputs"
+                "every row has a missing value, most often in `{worst}`; leave it out with --ignore"
             )));
+        }
+        let meanings: Vec<Meaning> = columns.iter().map(|&at| self.meaning_read(at)).collect();
+        if let Some(marker) = marker::find(&cells, columns.len()).find(|marker| {
+            meanings[marker.column].is_number()
+                && !self.options.keep.contains(&marker.value)
+                && !is_real(marker.column, marker.value)
+        }) {
+            return Err(self.error(marker.describe(&names[marker.column])));
         }
         let notes = [
             (skipped > 0).then(|| {
@@ -157,9 +201,7 @@ impl Table<'_> {
             extract
                 .filter(|&size| seen > size)
                 .map(|size| format!("this is a random extract of {size} of the {seen} rows")),
-            self.footer
-                .as_ref()
-                .map(|(line, _)| format!("the text from line {line} on is left out as a footer")),
+            self.footer_note(),
         ];
         let targets = names.split_off(inputs);
         let mut samples = Samples::unchecked(names, targets, cells);
@@ -167,41 +209,10 @@ impl Table<'_> {
             has_header: self.has_header(),
             columns: self.columns().len(),
             positions: columns.to_vec(),
+            missing: self.options.missing.clone(),
         });
+        samples.meanings = meanings;
         (samples.skipped, samples.notes) = (skipped, notes.into_iter().flatten().collect());
         Ok(samples)
-    }
-}
-
-/// What a whole column holds. Columns of text are not read.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ColumnSummary {
-    /// The rows in which it has no value.
-    pub missing: u64,
-    /// Its least and greatest number.
-    pub range: Option<[f64; 2]>,
-}
-
-impl Table<'_> {
-    /// Reads the rest of the table. Returns the number of rows, and a summary of each column.
-    pub fn summarize(&mut self) -> Result<(u64, Vec<ColumnSummary>)> {
-        let numeric: Vec<usize> = (0..self.columns().len())
-            .filter(|&at| matches!(self.columns()[at].kind, Kind::Number | Kind::RowNumber))
-            .collect();
-        let (mut rows, mut row, mut summaries) =
-            (0, vec![0.0; numeric.len()], vec![ColumnSummary::default(); self.columns().len()]);
-        while self.next_row(&numeric, &mut row)? {
-            rows += 1;
-            for (&at, &value) in numeric.iter().zip(&row) {
-                match &mut summaries[at] {
-                    summary if value.is_nan() => summary.missing += 1,
-                    ColumnSummary { range, .. } => {
-                        *range =
-                            Some(range.map_or([value; 2], |[low, high]| [low.min(value), high.max(value)]))
-                    }
-                }
-            }
-        }
-        Ok((rows, summaries))
     }
 }

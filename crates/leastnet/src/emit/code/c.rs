@@ -18,7 +18,7 @@ pub fn write_header(listing: &Listing, to: &mut dyn Write) -> io::Result<()> {
     };
     let fixed = listing.code.is_integer().then(|| listing.ports().map(macros).collect());
     let size = [listing.model.inputs.len(), listing.model.outputs.len()];
-    Header { name: &listing.name, description: listing.description(), size, fixed }.write(to)
+    Header { labels: &[], name: &listing.name, description: listing.description(), size, fixed }.write(to)
 }
 
 pub fn write_source(listing: &Listing, header: &str, to: &mut dyn Write) -> io::Result<()> {

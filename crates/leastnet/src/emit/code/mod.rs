@@ -6,6 +6,7 @@ pub(super) mod rust;
 #[cfg(test)]
 mod tests;
 
+use super::common::describe_column;
 use super::names::comment_text;
 use crate::fixed::{Grid, Op, Program};
 use crate::model::Reference;
@@ -60,25 +61,17 @@ impl<'a> Listing<'a> {
             String::new(),
             "Values are in the units of the source. An input outside its range is clamped.".into(),
         ]);
-        let range = |column: &Column| {
-            format!(
-                "{}, {:?} to {:?}",
-                comment_text(&column.name),
-                column.range[0] as f32,
-                column.range[1] as f32
-            )
-        };
-        for (at, input) in model.inputs.iter().enumerate() {
-            lines.push(format!(
-                "  input {at}: {}{}",
-                range(input),
-                if input.integer { ", whole numbers" } else { "" }
-            ));
-        }
+        lines.extend(
+            model
+                .inputs
+                .iter()
+                .enumerate()
+                .map(|(at, input)| format!("  input {at}: {}", describe_column(input))),
+        );
         for (at, (output, claim)) in model.outputs.iter().zip(&code.claims).enumerate() {
             lines.push(format!(
                 "  output {at}: {}; {}, {}",
-                range(output),
+                describe_column(output),
                 claim.method,
                 comment_text(&claim.form)
             ));

@@ -7,8 +7,9 @@ use crate::emit::common::{Header, c_tanh};
 use crate::{Activation, Node};
 
 pub fn write_header(net: &FloatNet, to: &mut dyn Write) -> io::Result<()> {
-    let size = [net.shape.inputs(), net.shape.outputs()];
-    Header { name: &net.name, description: net.description(), size, fixed: None }.write(to)
+    let size = [net.model.inputs.len(), net.shape.outputs()];
+    Header { name: &net.name, description: net.description(), size, fixed: None, labels: net.model.classes() }
+        .write(to)
 }
 
 pub fn write_source(net: &FloatNet, header: &str, to: &mut dyn Write) -> io::Result<()> {
@@ -80,12 +81,14 @@ static float {name}_sum(const float *node, const float *values, int count) {{
 
 fn write_function(net: &FloatNet, to: &mut dyn Write) -> io::Result<()> {
     let (name, upper, shape) = (&net.name, net.name.to_uppercase(), net.shape);
-    writeln!(to, "\nvoid {name}(const float in[{}], float out[{}]) {{", shape.inputs(), shape.outputs())?;
+    writeln!(
+        to,
+        "\nvoid {name}(const float in[{}], float out[{}]) {{",
+        net.model.inputs.len(),
+        shape.outputs()
+    )?;
     writeln!(to, "    float v[{}];", net.values())?;
-    for (at, (offset, gain)) in net.input_offsets.iter().zip(&net.input_gains).enumerate() {
-        let sign = if *offset < 0.0 { '+' } else { '-' };
-        writeln!(to, "    v[{at}] = (in[{at}] {sign} {:?}f) * {gain:?}f;", offset.abs())?;
-    }
+    write!(to, "{}", net.input_lines("in", "f", |test| format!("{test} ? 1.0f : 0.0f")))?;
     let activated = |activation: Activation, x: &str| match activation {
         Activation::Sigmoid => format!("0.5f + 0.5f * {name}_tanh(0.5f * {x})"),
         Activation::Tanh => format!("{name}_tanh({x})"),
@@ -121,6 +124,9 @@ fn write_function(net: &FloatNet, to: &mut dyn Write) -> io::Result<()> {
         writeln!(to, "        const float x = {name}_sum(node, v + {read}, {reads});")?;
         writeln!(to, "        {}\n    }}", body.replace('\n', "\n        "))?;
     }
+    if !net.model.classes().is_empty() {
+        return write_classes(net, to);
+    }
     for (at, (offset, scale)) in net.output_offsets.iter().zip(&net.output_scales).enumerate() {
         writeln!(
             to,
@@ -129,4 +135,42 @@ fn write_function(net: &FloatNet, to: &mut dyn Write) -> io::Result<()> {
         )?;
     }
     writeln!(to, "}}")
+}
+
+/// Ends the function with the probabilities, and adds one that picks the class.
+fn write_classes(net: &FloatNet, to: &mut dyn Write) -> io::Result<()> {
+    let (name, inputs, outputs) = (&net.name, net.model.inputs.len(), net.shape.outputs());
+    let first = net.values() - outputs;
+    let (probabilities, choice) = if outputs == 1 {
+        (
+            format!("    out[0] = 0.5f + 0.5f * {name}_tanh(0.5f * v[{first}]);"),
+            "    return out[0] > 0.5f;".to_owned(),
+        )
+    } else {
+        let softmax = format!(
+            r"    /* Softmax, with exp(x) = (1 + tanh(x/2)) / (1 - tanh(x/2)). */
+    float most = v[{first}], total = 0.0f;
+    for (int i = 1; i < {outputs}; i++) {{
+        most = v[{first} + i] > most ? v[{first} + i] : most;
+    }}
+    for (int i = 0; i < {outputs}; i++) {{
+        const float t = {name}_tanh(0.5f * (v[{first} + i] - most));
+        out[i] = t < -1.0f ? 0.0f : (1.0f + t) / (1.0f - t);
+        total += out[i];
+    }}
+    for (int i = 0; i < {outputs}; i++) {{
+        out[i] /= total;
+    }}"
+        );
+        let best = format!(
+            r"    int best = 0;
+    for (int i = 1; i < {outputs}; i++) {{
+        best = out[i] > out[best] ? i : best;
+    }}
+    return best;"
+        );
+        (softmax, best)
+    };
+    writeln!(to, "{probabilities}\n}}\n\nint {name}_class(const float in[{inputs}]) {{")?;
+    writeln!(to, "    float out[{outputs}];\n    {name}(in, out);\n{choice}\n}}")
 }

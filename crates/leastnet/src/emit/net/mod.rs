@@ -4,18 +4,19 @@ pub(super) mod c;
 pub(super) mod onnx;
 pub(super) mod rust;
 
+use super::common::describe_column;
 use super::names::comment_text;
+use crate::net::Feature;
 use crate::{Activation, Column, Layer, Model, Net, Node, Shape};
 
 /// A model whose scaling is known to fit f32.
 pub(super) struct FloatNet<'a> {
     pub name: String,
-    model: &'a Model,
+    pub model: &'a Model,
     pub shape: &'a Shape,
     pub weights: &'a [f32],
-    /// The net reads (input − offset) × gain.
-    pub input_offsets: Vec<f32>,
-    pub input_gains: Vec<f32>,
+    /// What the net reads, each with the input that it comes from.
+    pub features: Vec<(usize, Feature)>,
     /// The user gets offset + scale × output.
     pub output_offsets: Vec<f32>,
     pub output_scales: Vec<f32>,
@@ -44,8 +45,7 @@ impl<'a> FloatNet<'a> {
             model,
             shape: &net.shape,
             weights: &net.weights,
-            input_offsets: each(&model.inputs, |column| column.offset),
-            input_gains: each(&model.inputs, Column::gain),
+            features: Column::all_features(&model.inputs),
             output_offsets: each(&model.outputs, |column| column.offset),
             output_scales: each(&model.outputs, |column| column.scale),
         })
@@ -56,7 +56,26 @@ impl<'a> FloatNet<'a> {
     }
 
     pub fn uses_tanh(&self) -> bool {
-        self.uses(|node| matches!(node.activation(), Some(Activation::Tanh | Activation::Sigmoid)))
+        !self.model.classes().is_empty()
+            || self.uses(|node| matches!(node.activation(), Some(Activation::Tanh | Activation::Sigmoid)))
+    }
+
+    /// The statements that set the first values. `is` spells 1 or 0 from a test, and `suffix` ends a literal.
+    pub fn input_lines(&self, array: &str, suffix: &str, is: impl Fn(String) -> String) -> String {
+        let line = |(at, &(from, feature)): (usize, &(usize, Feature))| match feature {
+            Feature::Scaled { offset, gain } => {
+                let sign = if offset < 0.0 { '+' } else { '-' };
+                format!(
+                    "    v[{at}] = ({array}[{from}] {sign} {:?}{suffix}) * {:?}{suffix};\n",
+                    offset.abs() as f32,
+                    gain as f32
+                )
+            }
+            Feature::Is(place) => {
+                format!("    v[{at}] = {};\n", is(format!("{array}[{from}] == {place:?}{suffix}")))
+            }
+        };
+        self.features.iter().enumerate().map(line).collect()
     }
 
     /// Each layer, with where its reads and its writes start in one list of the inputs and all the nodes.
@@ -95,16 +114,24 @@ impl<'a> FloatNet<'a> {
         });
         lines.extend([format!("Made by leastnet {}{trained}.", env!("CARGO_PKG_VERSION")), String::new()]);
         lines.push("Values are in the units of the training data. Outside the ranges seen there, the net extrapolates.".into());
-        for (port, columns) in [("input", inputs), ("output", outputs)] {
-            let describe = |(at, Column { name, range, .. }): (usize, &Column)| {
-                format!(
-                    "  {port} {at}: {}, {:?} to {:?}",
-                    comment_text(name),
-                    range[0] as f32,
-                    range[1] as f32
-                )
-            };
-            lines.extend(columns.iter().enumerate().map(describe));
+        lines.extend(
+            inputs.iter().enumerate().map(|(at, input)| format!("  input {at}: {}", describe_column(input))),
+        );
+        let name = comment_text(&outputs[0].name);
+        let chance = |(at, label): (usize, &String)| {
+            format!("  output {at}: the probability that {name} is {}", comment_text(label))
+        };
+        match self.model.classes() {
+            [] => lines.extend(
+                outputs
+                    .iter()
+                    .enumerate()
+                    .map(|(at, output)| format!("  output {at}: {}", describe_column(output))),
+            ),
+            [first, second] => {
+                lines.push(format!("{}, and not {}", chance((0, second)), comment_text(first)))
+            }
+            labels => lines.extend(labels.iter().enumerate().map(chance)),
         }
         lines
     }

@@ -1,121 +1,40 @@
-//! A float net as an ONNX graph. The messages hold the fields of onnx.proto that it needs.
+//! A float net as an ONNX graph.
 
 use prost::Message;
 
 use super::FloatNet;
+use crate::net::Feature;
+use crate::onnx::{
+    Dimension, FLOAT, Graph, ModelProto, Operation, OperatorSet, Tensor, TensorShape, TensorType, Type,
+    ValueInfo,
+};
 use crate::{Activation, Layer, Node, Wiring};
 
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
-const FLOAT: i32 = 1;
-
-#[derive(Message)]
-struct ModelProto {
-    #[prost(int64, tag = "1")]
-    ir_version: i64,
-    #[prost(string, tag = "2")]
-    producer_name: String,
-    #[prost(string, tag = "6")]
-    doc_string: String,
-    #[prost(message, required, tag = "7")]
-    graph: Graph,
-    #[prost(message, repeated, tag = "8")]
-    opset_import: Vec<OperatorSet>,
-}
-
-#[derive(Message)]
-struct OperatorSet {
-    #[prost(int64, tag = "2")]
-    version: i64,
-}
-
-#[derive(Message)]
-struct Graph {
-    #[prost(message, repeated, tag = "1")]
-    node: Vec<Operation>,
-    #[prost(string, tag = "2")]
-    name: String,
-    #[prost(message, repeated, tag = "5")]
-    initializer: Vec<Tensor>,
-    #[prost(message, repeated, tag = "11")]
-    input: Vec<ValueInfo>,
-    #[prost(message, repeated, tag = "12")]
-    output: Vec<ValueInfo>,
-}
-
-#[derive(Message)]
-struct Operation {
-    #[prost(string, repeated, tag = "1")]
-    input: Vec<String>,
-    #[prost(string, repeated, tag = "2")]
-    output: Vec<String>,
-    #[prost(string, tag = "4")]
-    op_type: String,
-}
-
-#[derive(Message)]
-struct Tensor {
-    #[prost(int64, repeated, tag = "1")]
-    dims: Vec<i64>,
-    #[prost(int32, tag = "2")]
-    data_type: i32,
-    #[prost(float, repeated, tag = "4")]
-    float_data: Vec<f32>,
-    #[prost(string, tag = "8")]
-    name: String,
-}
-
-#[derive(Message)]
-struct ValueInfo {
-    #[prost(string, tag = "1")]
-    name: String,
-    #[prost(message, required, tag = "2")]
-    kind: Type,
-}
-
-#[derive(Message)]
-struct Type {
-    #[prost(message, required, tag = "1")]
-    tensor_type: TensorType,
-}
-
-#[derive(Message)]
-struct TensorType {
-    #[prost(int32, tag = "1")]
-    elem_type: i32,
-    #[prost(message, required, tag = "2")]
-    shape: TensorShape,
-}
-
-#[derive(Message)]
-struct TensorShape {
-    #[prost(message, repeated, tag = "1")]
-    dim: Vec<Dimension>,
-}
-
-#[derive(Message)]
-struct Dimension {
-    #[prost(int64, optional, tag = "1")]
-    dim_value: Option<i64>,
-    #[prost(string, optional, tag = "2")]
-    dim_param: Option<String>,
-}
 
 pub fn encode(net: &FloatNet) -> Vec<u8> {
     let shape = net.shape;
-    let (input, output) = (vec![port("input", shape.inputs())], vec![port("output", shape.outputs())]);
+    let (input, output) =
+        (vec![port("input", net.model.inputs.len())], vec![port("output", shape.outputs())]);
     let mut graph = Graph { name: net.name.clone(), input, output, ..Graph::default() };
-    let centred = graph.with("Sub", "input", &net.input_offsets);
     // Each layer's values, with their number.
-    let mut groups = vec![(graph.with("Mul", &centred, &net.input_gains), shape.inputs())];
+    let mut groups = vec![(graph.features(net), shape.inputs())];
     for layer in shape.layers() {
         let read = &groups[if shape.wiring() == Wiring::Layered { groups.len() - 1 } else { 0 }..];
         let sums: Vec<String> =
             (0..layer.node.sums()).map(|turn| graph.sums(layer, net.weights, turn, read)).collect();
         groups.push((graph.nodes(layer, net.weights, &sums), layer.width()));
     }
-    let scaled = graph.with("Mul", &groups[groups.len() - 1].0, &net.output_scales);
-    graph.with("Add", &scaled, &net.output_offsets);
+    let last = &groups[groups.len() - 1].0;
+    match net.model.classes().len() {
+        0 => {
+            let scaled = graph.with("Mul", last, &net.output_scales);
+            graph.with("Add", &scaled, &net.output_offsets)
+        }
+        2 => graph.apply("Sigmoid", &[last]),
+        _ => graph.apply("Softmax", &[last]),
+    };
     if let Some(last) = graph.node.last_mut() {
         last.output = vec!["output".into()];
     }
@@ -146,14 +65,25 @@ impl Graph {
     fn apply(&mut self, operator: &str, operands: &[&str]) -> String {
         let (input, result) =
             (operands.iter().map(|&name| name.into()).collect(), format!("value{}", self.node.len()));
-        self.node.push(Operation { input, output: vec![result.clone()], op_type: operator.into() });
+        self.node.push(Operation {
+            input,
+            output: vec![result.clone()],
+            op_type: operator.into(),
+            ..Operation::default()
+        });
         result
     }
 
     fn constant(&mut self, dims: &[usize], float_data: Vec<f32>) -> String {
         let (name, dims) =
             (format!("constant{}", self.initializer.len()), dims.iter().map(|&size| size as i64).collect());
-        self.initializer.push(Tensor { dims, data_type: FLOAT, float_data, name: name.clone() });
+        self.initializer.push(Tensor {
+            dims,
+            data_type: FLOAT,
+            float_data,
+            name: name.clone(),
+            ..Tensor::default()
+        });
         name
     }
 
@@ -161,6 +91,37 @@ impl Graph {
     fn with(&mut self, operator: &str, value: &str, numbers: &[f32]) -> String {
         let constant = self.constant(&[numbers.len()], numbers.to_vec());
         self.apply(operator, &[value, &constant])
+    }
+
+    /// The values that the first layer reads.
+    fn features(&mut self, net: &FloatNet) -> String {
+        let (columns, mut values) = (net.model.inputs.len(), "input".to_owned());
+        let each = |part: fn(Feature) -> f64| {
+            net.features.iter().map(|&(_, feature)| part(feature) as f32).collect::<Vec<_>>()
+        };
+        if net.features.len() > columns {
+            let copies = (0..columns)
+                .flat_map(|column| net.features.iter().map(move |&(from, _)| f32::from(from == column)));
+            let copies = self.constant(&[columns, net.features.len()], copies.collect());
+            values = self.apply("MatMul", &[&values, &copies]);
+        }
+        let centred =
+            self.with("Sub", &values, &each(|(Feature::Scaled { offset, .. } | Feature::Is(offset))| offset));
+        let scaled = self.with(
+            "Mul",
+            &centred,
+            &each(|feature| if let Feature::Scaled { gain, .. } = feature { gain } else { 0.0 }),
+        );
+        if net.features.len() == columns {
+            return scaled;
+        }
+        // Between whole numbers, (1 − |x − place|)₊ tells whether x is that place.
+        let distance = self.apply("Abs", &[&centred]);
+        let one = self.constant(&[1], vec![1.0]);
+        let nearness = self.apply("Sub", &[&one, &distance]);
+        let nearness = self.apply("Relu", &[&nearness]);
+        let matches = self.with("Mul", &nearness, &each(|feature| matches!(feature, Feature::Is(_)).into()));
+        self.apply("Add", &[&scaled, &matches])
     }
 
     /// Each node's first or second sum, over some groups of values.

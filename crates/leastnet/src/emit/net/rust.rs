@@ -37,12 +37,14 @@ pub fn write(net: &FloatNet, to: &mut dyn Write) -> io::Result<()> {
         to,
         "\n/// Applies the net. The comment above describes the inputs and outputs.\n#[allow(non_snake_case)]"
     )?;
-    writeln!(to, "pub fn {name}(input: &[f32; {}]) -> [f32; {}] {{", shape.inputs(), shape.outputs())?;
+    writeln!(
+        to,
+        "pub fn {name}(input: &[f32; {}]) -> [f32; {}] {{",
+        net.model.inputs.len(),
+        shape.outputs()
+    )?;
     writeln!(to, "    let mut v = [0.0; {}];", net.values())?;
-    for (at, (offset, gain)) in net.input_offsets.iter().zip(&net.input_gains).enumerate() {
-        let sign = if *offset < 0.0 { '+' } else { '-' };
-        writeln!(to, "    v[{at}] = (input[{at}] {sign} {:?}) * {gain:?};", offset.abs())?;
-    }
+    write!(to, "{}", net.input_lines("input", "", |test| format!("f32::from({test})")))?;
     for (depth, (layer, read, write)) in net.layers().enumerate() {
         let (values, rest) = (format!("&v[{read}..{write}]"), format!("node[{}..]", layer.fan_in() + 1));
         let value = match layer.node {
@@ -72,7 +74,11 @@ pub fn write(net: &FloatNet, to: &mut dyn Write) -> io::Result<()> {
     };
     let outputs: Vec<String> =
         net.output_offsets.iter().zip(&net.output_scales).enumerate().map(unscale).collect();
-    writeln!(to, "    [{}]\n}}", outputs.join(", "))?;
+    if net.model.classes().is_empty() {
+        writeln!(to, "    [{}]\n}}", outputs.join(", "))?;
+    } else {
+        write_classes(net, to)?;
+    }
     let helpers = [
         (true, WEIGHTED_SUM),
         (net.uses(|node| matches!(node, Node::Curve(_))), BUMP),
@@ -98,4 +104,44 @@ pub fn write(net: &FloatNet, to: &mut dyn Write) -> io::Result<()> {
         writeln!(to, "];")?;
     }
     Ok(())
+}
+
+/// Ends the function with the probabilities, and adds the labels and a function that picks the class.
+fn write_classes(net: &FloatNet, to: &mut dyn Write) -> io::Result<()> {
+    let (name, upper, labels) = (&net.name, net.name.to_uppercase(), net.model.classes());
+    let (outputs, first) = (net.shape.outputs(), net.values() - net.shape.outputs());
+    let (probabilities, choice) = if outputs == 1 {
+        (format!("    [0.5 + 0.5 * tanh(0.5 * v[{first}])]"), "usize::from(output[0] > 0.5)".to_owned())
+    } else {
+        let softmax = format!(
+            r"    // Softmax, with exp(x) = (1 + tanh(x/2)) / (1 - tanh(x/2)).
+    let most = v[{first}..].iter().copied().fold(f32::MIN, f32::max);
+    let halves: [f32; {outputs}] = core::array::from_fn(|i| tanh(0.5 * (v[{first} + i] - most)));
+    let odds = halves.map(|t| if t < -1.0 {{ 0.0 }} else {{ (1.0 + t) / (1.0 - t) }});
+    let total: f32 = odds.iter().sum();
+    odds.map(|odd| odd / total)"
+        );
+        (
+            softmax,
+            format!("(1..{outputs}).fold(0, |best, i| if output[i] > output[best] {{ i }} else {{ best }})"),
+        )
+    };
+    writeln!(
+        to,
+        r"{probabilities}
+}}
+
+/// The classes.
+#[allow(dead_code)]
+pub const {upper}_LABELS: [&str; {}] = {labels:?};
+
+/// The place of the likeliest class among the labels.
+#[allow(dead_code, non_snake_case)]
+pub fn {name}_class(input: &[f32; {}]) -> usize {{
+    let output = {name}(input);
+    {choice}
+}}",
+        labels.len(),
+        net.model.inputs.len()
+    )
 }

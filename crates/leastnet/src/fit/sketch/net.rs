@@ -6,9 +6,12 @@ use crate::fixed::Word;
 use crate::{Activation, Model, Wiring};
 
 impl Sketch {
-    /// `None` for a net with a node that programs lack.
+    /// `None` for a net with a node that programs lack, or an input of many categories.
     pub fn of_net(model: &Model, goal: &Goal) -> Option<Self> {
-        let (net, mut sketch) = (model.net()?, Self::new(model.inputs.len()));
+        let (net, mut sketch) = (
+            model.net().filter(|net| net.shape.inputs() == model.inputs.len())?,
+            Self::new(model.inputs.len()),
+        );
         let scaled = |at: usize| {
             let (column, feed) = (&model.inputs[at], goal.feeds[at]);
             sketch.weighted([

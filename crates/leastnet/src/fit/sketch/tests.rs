@@ -74,7 +74,7 @@ fn a_trained_net_of_any_kind_becomes_a_sketch_of_the_same_function() {
     let (engine, options) = (Engine::default(), FitOptions::max_error(1.0));
     proptest!(crate::reference::seeded(40), |(shape in crate::reference::shapes(), seed: u64)| {
         let mut random = Random::new(seed, Purpose::Weights);
-        let column = crate::Column { name: "x".into(), range: [1.0, 4.0], offset: 2.0, scale: 0.7, integer: false };
+        let column = crate::Column { name: "x".into(), range: [1.0, 4.0], offset: 2.0, scale: 0.7, ..Default::default() };
         let (inputs, outputs) = (vec![column.clone(); shape.inputs()], vec![column; shape.outputs()]);
         let has_softsign = shape.layers().iter().any(|layer| layer.node.activation() == Some(crate::Activation::Softsign));
         let weights = (0..shape.parameters()).map(|_| 0.5 * random.signed_unit()).collect();

@@ -27,9 +27,18 @@ const MOST_BEND: f64 = 0.75;
 /// A run has stalled when this many epochs lower its objective by less than [`STALL_GAIN`].
 const STALL_EPOCHS: u64 = 10;
 const STALL_GAIN: f64 = 1e-3;
+/// The same for the merit of a hasty run, once it has had time to leave the first plateau.
+const HASTY_GAIN: f64 = 2e-3;
+const HASTY_EPOCHS: u64 = 30;
 
 pub(super) fn bytes(shape: &Shape) -> usize {
     2 * shape.parameters().pow(2) * size_of::<f64>()
+}
+
+/// For classes, most of the curvature comes from the few rows near a boundary.
+pub(super) fn sample_lines(shape: &Shape, classes: bool) -> usize {
+    ((1 + usize::from(classes)) * SAMPLE_PER_PARAMETER * shape.parameters())
+        .max(LEAST_SAMPLE * shape.outputs())
 }
 
 struct Lm<'a> {
@@ -80,14 +89,15 @@ pub(super) fn work(worker: &mut Worker) {
 impl Lm<'_> {
     fn run(&mut self, worker: &mut Worker, referee: &mut Referee) -> (End, u64, Option<Evidence>) {
         let (job, recipe) = (worker.job, referee.recipe());
-        let resumed = job.resume.and_then(|earlier| earlier.evidence);
-        let mut evidence = recipe.decay.is_none().then(|| resumed.unwrap_or(evidence::START));
+        let resumed = job.resume.get(referee.run as usize).and_then(|earlier| earlier.evidence);
+        let mut evidence =
+            recipe.decay.is_none().then(|| resumed.unwrap_or(evidence::start(job.task.problem.classes)));
         for (penalty, decays) in self.penalty.iter_mut().zip(job.shape.decays()) {
             *penalty = evidence.map_or(f64::from(decays) * recipe.decay.unwrap_or(0.0), |found| found.decay);
         }
         self.damping = FIRST_DAMPING;
-        let mut sample_rows =
-            ((SAMPLE_PER_PARAMETER * self.weights.len()).div_ceil(job.shape.outputs())).max(LEAST_SAMPLE);
+        let mut sample_rows = sample_lines(job.shape, job.task.problem.classes).div_ceil(job.shape.outputs());
+        let mut merit = f64::INFINITY;
         let (mut epoch, mut gain, mut reviewed) = (0, 0.0, 0);
         let end = loop {
             self.loss = worker.objective.gradient(
@@ -105,7 +115,7 @@ impl Lm<'_> {
                 epoch += 1;
             }
             if let Some(evidence) = evidence.as_mut().filter(|_| !moved || evidence::is_due(epoch)) {
-                settled = self.revise(evidence, job.task.training.len(), job.shape.outputs());
+                settled = self.revise(evidence, job.task.extent());
             }
             if let Some(end) =
                 moved.then(|| worker.after_epoch(referee, epoch, self.loss, &self.weights)).flatten()
@@ -113,6 +123,12 @@ impl Lm<'_> {
                 break end;
             }
             if !moved || epoch - reviewed >= STALL_EPOCHS {
+                if let Some(now) = evidence.filter(|_| job.hasty && moved).map(|evidence| evidence.merit) {
+                    if now > (1.0 - HASTY_GAIN) * merit && (epoch >= HASTY_EPOCHS || !job.resume.is_empty()) {
+                        break End::Stalled;
+                    }
+                    merit = now;
+                }
                 let eager = recipe.stop_loss.is_none();
                 if (!moved && epoch == reviewed)
                     || (settled && gain < if eager { STALL_GAIN } else { STALL_GAIN / 100.0 })

@@ -2,9 +2,9 @@
 
 use super::backward::{add_lane_products, backward};
 use super::{Context, ROWS_PER_SUM};
-use crate::net::Tile;
+use crate::net::{Softmax, Tile};
 use crate::simd::matmul::{PER_LANE, Store};
-use crate::simd::{Buffer, Isa, Lanes, dispatch, zeros};
+use crate::simd::{Buffer, Isa, Lanes, WIDEST, dispatch, enter, zeros};
 use crate::train::problem::Walk;
 
 /// Rows in a tile. It fixes the order of the gradient's sums, so it is the same on every processor.
@@ -15,6 +15,8 @@ pub(in crate::train) struct NetsPass<'a> {
     context: Context<'a>,
     tile: Tile,
     errors: Buffer<f32>,
+    /// For classes, each net's loss on the last tile.
+    losses: [f32; WIDEST],
 }
 
 impl<'a> NetsPass<'a> {
@@ -24,6 +26,7 @@ impl<'a> NetsPass<'a> {
             context,
             tile: Tile::new(context.shape, stride),
             errors: zeros(context.shape.values() * stride),
+            losses: [0.0; WIDEST],
         }
     }
 
@@ -78,6 +81,9 @@ impl<'a> NetsPass<'a> {
             }
         }
         self.tile.forward::<I, PER_LANE>(isa, shape, weights, rows.len() * lanes);
+        if problem.classes {
+            return self.class_errors(isa, rows.len());
+        }
         for (errors, outputs) in
             errors.chunks_exact_mut(stride).zip(self.tile.outputs(shape).chunks_exact(stride))
         {
@@ -87,9 +93,41 @@ impl<'a> NetsPass<'a> {
         }
     }
 
+    /// Turns the targets, which stand in the place of the outputs' errors, into probability − target.
+    #[inline(never)]
+    fn class_errors<I: Isa>(&mut self, isa: I, rows: usize) {
+        let (shape, stride) = (self.context.shape, self.tile.stride);
+        let (scores, errors) =
+            (self.tile.outputs(shape), &mut self.errors[self.tile.span(&shape.last().writes)]);
+        enter!(isa, {
+            let mut sum = I::F32::zero(isa);
+            for at in (0..rows * I::F32::LEN).step_by(I::F32::LEN) {
+                let (softmax, loss) = Softmax::with_loss(
+                    shape.outputs(),
+                    #[inline(always)]
+                    |output| I::F32::load(isa, &scores[output * stride + at..]),
+                    #[inline(always)]
+                    |output| I::F32::load(isa, &errors[output * stride + at..]),
+                );
+                sum = sum + loss;
+                for place in (at..scores.len()).step_by(stride) {
+                    let chance = softmax.probability(I::F32::load(isa, &scores[place..]));
+                    (chance - I::F32::load(isa, &errors[place..])).store(&mut errors[place..]);
+                }
+            }
+            sum.store(&mut self.losses);
+        });
+    }
+
     #[inline(always)]
     fn add_tile_squares<I: Isa>(&self, isa: I, rows: usize, squares: &mut [f64]) {
         let lanes = I::F32::LEN;
+        if self.context.problem.classes {
+            return squares[..lanes]
+                .iter_mut()
+                .zip(self.losses)
+                .for_each(|(sum, loss)| *sum += f64::from(loss));
+        }
         let errors =
             self.errors[self.tile.span(&self.context.shape.last().writes)].chunks_exact(self.tile.stride);
         for (errors, squares) in errors.zip(squares.chunks_exact_mut(lanes)) {
@@ -97,7 +135,7 @@ impl<'a> NetsPass<'a> {
             for error in errors.chunks_exact(lanes).take(rows) {
                 sum = I::F32::load(isa, error).fma(I::F32::load(isa, error), sum);
             }
-            let mut sums = [0.0; crate::simd::WIDEST];
+            let mut sums = [0.0; WIDEST];
             sum.store(&mut sums);
             for (square, sum) in squares.iter_mut().zip(sums) {
                 *square += f64::from(sum);

@@ -1,6 +1,7 @@
 //! One net in each lane of several vectors, on one row at a time. It takes only chains of dense layers.
 
 use super::{Context, ROWS_PER_SUM};
+use crate::net::Softmax;
 use crate::simd::{Buffer, Isa, Real, dispatch, enter, zeros};
 use crate::train::problem::Walk;
 use crate::{Activation, Layer, Node};
@@ -53,10 +54,11 @@ impl<'a> OnlinePass<'a> {
     fn run(&mut self, walks: &[Walk], work: Work) {
         fn either<I: Isa>(pass: &mut OnlinePass, isa: I, walks: &[Walk], work: Work) {
             let (values, errors) = (&mut pass.values[..], &mut pass.errors[..]);
-            if pass.wide {
-                run::<I::Wide>(isa, pass.context, values, errors, walks, work);
-            } else {
-                run::<I::F32>(isa, pass.context, values, errors, walks, work);
+            match (pass.wide, pass.context.problem.classes) {
+                (true, false) => run::<I::Wide, false>(isa, pass.context, values, errors, walks, work),
+                (true, true) => run::<I::Wide, true>(isa, pass.context, values, errors, walks, work),
+                (false, false) => run::<I::F32, false>(isa, pass.context, values, errors, walks, work),
+                (false, true) => run::<I::F32, true>(isa, pass.context, values, errors, walks, work),
             }
         }
         dispatch!(self.context.simd, isa => either(self, isa, walks, work));
@@ -64,7 +66,7 @@ impl<'a> OnlinePass<'a> {
 }
 
 #[inline(never)]
-fn run<V: Real>(
+fn run<V: Real, const CLASSES: bool>(
     isa: V::Isa,
     context: Context,
     values: &mut [f32],
@@ -77,7 +79,7 @@ fn run<V: Real>(
     let mut net = Net::<V> { isa, values, errors, inputs: &[] };
     // Runs the nets forward on each row, then `$each` on each output node, and then `$then`.
     macro_rules! each_row {
-        ($weights:expr, |$node:ident, $y:ident, $residual:ident| $each:expr, $then:expr) => {
+        ($weights:expr, |$node:ident, $y:ident, $residual:ident, $loss:ident| $each:expr, $then:expr) => {
             enter!(isa, {
                 for walk in walks {
                     for row in *walk {
@@ -88,9 +90,20 @@ fn run<V: Real>(
                                 put(net.output(layer, node, $weights), net.values, layer.writes.start + node);
                             }
                         }
+                        let classes =
+                            if CLASSES { Some(net.classify(last, $weights, targets)) } else { None };
                         for ($node, &target) in targets.iter().enumerate() {
-                            let $y = net.output(last, $node, $weights);
-                            let $residual = $y - V::splat(isa, target);
+                            let ($y, answer, $loss) = match classes {
+                                Some((softmax, loss)) => {
+                                    let score = get::<V>(isa, net.values, last.writes.start + $node);
+                                    (score, softmax.probability(score), Some(loss))
+                                }
+                                None => {
+                                    let y = net.output(last, $node, $weights);
+                                    (y, y, None)
+                                }
+                            };
+                            let $residual = answer - V::splat(isa, target);
                             $each;
                         }
                         $then;
@@ -104,20 +117,24 @@ fn run<V: Real>(
             net.errors[..squares.len()].fill(0.0);
             each_row!(
                 weights,
-                |node, y, residual| put(residual.fma(residual, get(isa, net.errors, node)), net.errors, node),
+                |node, _y, residual, loss| match loss {
+                    Some(loss) if node == 0 => put(loss + get(isa, net.errors, 0), net.errors, 0),
+                    Some(_) => {}
+                    None => put(residual.fma(residual, get(isa, net.errors, node)), net.errors, node),
+                },
                 {}
             );
             squares.iter_mut().zip(&*net.errors).for_each(|(square, &sum)| *square += f64::from(sum));
         }
         Work::Sum { weights, gradient } => each_row!(
             weights,
-            |node, y, residual| net.receive(last, node, y, residual, gradient),
+            |node, y, residual, _loss| net.receive(last, node, y, residual, gradient),
             net.backward(shape.layers(), Some(weights), gradient)
         ),
         // Every delta is linear in the output's, so scaling that by −rate turns the gradient into the step.
         Work::Descend { weights, rates } => each_row!(
             weights,
-            |node, y, residual| net.receive(last, node, y, -residual * V::load(isa, rates), weights),
+            |node, y, residual, _loss| net.receive(last, node, y, -residual * V::load(isa, rates), weights),
             net.backward(shape.layers(), None, weights)
         ),
     }
@@ -149,6 +166,21 @@ impl<V: Real> Net<'_, V> {
             }
         }
         activation.apply(sum)
+    }
+
+    /// Stores the scores of the classes, and returns their softmax and its loss.
+    #[inline(always)]
+    fn classify(&mut self, last: &Layer, weights: &[f32], targets: &[f32]) -> (Softmax<V>, V) {
+        for node in 0..last.width() {
+            put(self.output(last, node, weights), self.values, last.writes.start + node);
+        }
+        Softmax::with_loss(
+            last.width(),
+            #[inline(always)]
+            |node| get::<V>(self.isa, self.values, last.writes.start + node),
+            #[inline(always)]
+            |node| V::splat(self.isa, targets[node]),
+        )
     }
 
     /// Turns the error of a node's output `y` into its delta, and adds that to the sum for its bias.

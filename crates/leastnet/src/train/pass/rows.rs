@@ -3,7 +3,7 @@
 use super::Context;
 use super::backward::{add_lane_products, backward};
 use crate::Shape;
-use crate::net::{Matrix, Tile};
+use crate::net::{Matrix, Softmax, Tile};
 use crate::simd::matmul::{Product, SHARED, Store, multiply, view};
 use crate::simd::transpose::{transpose, turned, unrolled};
 use crate::simd::{Buffer, Isa, Lanes, WIDEST, dispatch, enter, total, zeros};
@@ -23,6 +23,8 @@ pub(in crate::train) struct RowsPass<'a> {
     tile: Tile,
     errors: Buffer<f32>,
     targets: Buffer<f32>,
+    /// For classes, each row's loss, and then a line for each output's probability.
+    chances: Buffer<f32>,
     /// One matrix's deltas, transposed so that nodes lie across the lanes.
     turned: Buffer<f32>,
     /// For each matrix too narrow for that, [`WIDEST`] partial sums per weight.
@@ -43,6 +45,7 @@ impl<'a> RowsPass<'a> {
             tile: Tile::new(shape, stride),
             errors: zeros(shape.values() * stride),
             targets: zeros(shape.outputs() * stride),
+            chances: zeros(if context.problem.classes { (1 + shape.outputs()) * stride } else { 0 }),
             turned: zeros(widest.next_multiple_of(WIDEST) * stride),
             partial: shape.matrices().map(partial).collect(),
         }
@@ -58,7 +61,7 @@ impl<'a> RowsPass<'a> {
         dispatch!(self.context.simd, isa => for rows in rows.chunks(self.tile.stride) {
             let columns = self.load(isa, rows);
             self.tile.forward::<_, SHARED>(isa, self.context.shape, weights, columns);
-            self.residuals(rows.len(), squares);
+            self.residuals(isa, rows.len(), squares);
         });
     }
 
@@ -87,7 +90,13 @@ impl<'a> RowsPass<'a> {
                     }
                 }
                 self.tile.forward::<_, SHARED>(isa, shape, weights, columns);
-                self.residuals(rows.len(), squares);
+                match source {
+                    Source::Residual => self.residuals(isa, rows.len(), squares),
+                    Source::Bend { .. } => {
+                        self.differences(rows.len(), squares);
+                        self.weigh_by_curvature(isa, columns);
+                    }
+                }
                 backward::<_, SHARED>(isa, shape, weights, &self.tile, &mut self.errors, columns);
                 self.add_products(isa, rows.len(), gradient, store);
                 store = Store::Add;
@@ -110,16 +119,24 @@ impl<'a> RowsPass<'a> {
     }
 
     /// Writes ∂`output`/∂weight, a line of `stride` numbers for each row. Outputs are asked for in order.
+    ///
+    /// For classes, the lines are mixed so that their Gram matrix is Jᵀ(diag p − ppᵀ)J, the cross-entropy's curvature.
     pub fn jacobian(&mut self, weights: &[f32], rows: Walk, output: usize, lines: &mut [f64], stride: usize) {
         let (shape, columns) = (self.context.shape, rows.len().next_multiple_of(WIDEST));
         dispatch!(self.context.simd, isa => {
             if output == 0 {
                 self.load(isa, rows);
                 self.tile.forward::<_, SHARED>(isa, shape, weights, columns);
+                self.find_chances(isa, columns);
             }
             let seeds = self.errors[self.tile.span(&shape.last().writes)].chunks_exact_mut(self.tile.stride);
             for (at, seed) in seeds.enumerate() {
-                seed.fill(if at == output { 1.0 } else { 0.0 });
+                let unit = f32::from(at == output);
+                seed.fill(unit);
+                let chances = |at: usize| self.chances.chunks_exact(self.tile.stride).nth(1 + at).unwrap_or_default();
+                for (seed, (&own, &p)) in seed.iter_mut().zip(chances(output).iter().zip(chances(at))) {
+                    *seed = if shape.outputs() == 1 { (p * (1.0 - p)).sqrt() } else { own.sqrt() * (unit - p) };
+                }
             }
             backward::<_, SHARED>(isa, shape, weights, &self.tile, &mut self.errors, columns);
             for matrix in shape.matrices() {
@@ -189,7 +206,70 @@ impl<'a> RowsPass<'a> {
 
     /// Sets the outputs' errors, with 0 in the spare columns.
     #[inline(always)]
-    fn residuals(&mut self, rows: usize, squares: &mut [f64]) {
+    fn residuals<I: Isa>(&mut self, isa: I, rows: usize, squares: &mut [f64]) {
+        if !self.context.problem.classes {
+            return self.differences(rows, squares);
+        }
+        let (columns, stride) = (rows.next_multiple_of(WIDEST), self.tile.stride);
+        self.find_chances(isa, columns);
+        let (losses, chances) = self.chances.split_at_mut(stride);
+        let errors = &mut self.errors[self.tile.span(&self.context.shape.last().writes)];
+        for (error, (chance, target)) in errors.iter_mut().zip(chances.iter().zip(self.targets.iter())) {
+            *error = chance - target;
+        }
+        errors.chunks_exact_mut(stride).chain([&mut *losses]).for_each(|line| line[rows..].fill(0.0));
+        squares[0] +=
+            losses[..columns].as_chunks().0.iter().map(|losses| f64::from(total(losses))).sum::<f64>();
+    }
+
+    #[inline(never)]
+    fn find_chances<I: Isa>(&mut self, isa: I, columns: usize) {
+        let (stride, scores) = (self.tile.stride, self.tile.outputs(self.context.shape));
+        let (outputs, targets, chances) = (scores.len() / stride, &self.targets, &mut self.chances);
+        enter!(
+            isa,
+            for at in (0..columns.min(chances.len())).step_by(I::F32::LEN) {
+                let (softmax, loss) = Softmax::with_loss(
+                    outputs,
+                    #[inline(always)]
+                    |output| I::F32::load(isa, &scores[output * stride + at..]),
+                    #[inline(always)]
+                    |output| I::F32::load(isa, &targets[output * stride + at..]),
+                );
+                loss.store(&mut chances[at..]);
+                for place in (at..scores.len()).step_by(stride) {
+                    softmax
+                        .probability(I::F32::load(isa, &scores[place..]))
+                        .store(&mut chances[stride + place..]);
+                }
+            }
+        );
+    }
+
+    /// For classes, multiplies the outputs' errors by diag p − ppᵀ.
+    #[inline(always)]
+    fn weigh_by_curvature<I: Isa>(&mut self, isa: I, columns: usize) {
+        self.find_chances(isa, columns);
+        let Some((means, chances)) = self.chances.split_at_mut_checked(self.tile.stride) else { return };
+        let errors = &mut self.errors[self.tile.span(&self.context.shape.last().writes)];
+        means.fill(0.0);
+        for (errors, chances) in errors.chunks_exact(means.len()).zip(chances.chunks_exact(means.len())) {
+            means[..columns]
+                .iter_mut()
+                .zip(errors.iter().zip(chances))
+                .for_each(|(mean, (error, p))| *mean += p * error);
+        }
+        for (errors, chances) in errors.chunks_exact_mut(means.len()).zip(chances.chunks_exact(means.len())) {
+            errors
+                .iter_mut()
+                .zip(means[..columns].iter().zip(chances))
+                .for_each(|(error, (mean, p))| *error = p * (*error - mean));
+        }
+    }
+
+    /// Sets the outputs' errors to output − target, with 0 in the spare columns.
+    #[inline(always)]
+    fn differences(&mut self, rows: usize, squares: &mut [f64]) {
         let (shape, stride) = (self.context.shape, self.tile.stride);
         let errors = self.errors[self.tile.span(&shape.last().writes)].chunks_exact_mut(stride);
         let pairs = self.tile.outputs(shape).chunks_exact(stride).zip(self.targets.chunks_exact(stride));

@@ -30,6 +30,42 @@ impl Case {
         }
     }
 
+    /// The net's outputs become the scores of classes, of which there are two if it has one or two.
+    fn of_classes(shape: &Shape, rows: usize, seed: u64) -> Self {
+        let outputs = if shape.outputs() == 2 { 5 } else { shape.outputs() };
+        let hidden =
+            shape.layers()[..shape.layers().len() - 1].iter().map(|layer| (layer.width(), layer.node));
+        let layers = hidden.chain([(outputs, crate::Node::Dense(Activation::Linear))]);
+        let case = Self::new(Shape::new(shape.inputs(), layers, shape.wiring()).unwrap(), rows, seed);
+        let row = |row: usize| {
+            case.problem.row(row)[..shape.inputs()]
+                .iter()
+                .map(|&x| x.into())
+                .chain([(row * 7 % outputs.max(2)) as f64])
+        };
+        let samples =
+            Samples::new(&vec!["x"; shape.inputs()], &["y"], (0..rows).flat_map(row).collect()).unwrap();
+        let samples = samples.with_labels(shape.inputs(), &(0..outputs.max(2)).collect::<Vec<_>>()).unwrap();
+        Self { problem: Problem::new(&samples, 0, true, Activation::Linear), ..case }
+    }
+
+    /// A row's squared errors, or twice its cross-entropy.
+    fn loss(&self, weights: &[f64], row: usize) -> f64 {
+        let (residuals, targets) =
+            (self.residuals(weights, row), &self.problem.row(row)[self.shape.inputs()..]);
+        if !self.problem.classes {
+            return residuals.iter().map(|residual| residual * residual).sum();
+        }
+        let scores = || {
+            residuals
+                .iter()
+                .zip(targets)
+                .map(|(residual, &target)| (residual + f64::from(target), f64::from(target)))
+        };
+        let total = scores().map(|(score, _)| score.exp()).sum::<f64>() + f64::from(targets.len() == 1);
+        2.0 * (total.ln() - scores().map(|(score, target)| score * target).sum::<f64>())
+    }
+
     fn context(&self, simd: Simd) -> Context<'_> {
         Context { simd, shape: &self.shape, problem: &self.problem }
     }
@@ -49,7 +85,7 @@ impl Case {
     }
 
     fn squares(&self, weights: &[f64]) -> f64 {
-        self.rows.flat_map(|row| self.residuals(weights, row)).map(|residual| residual * residual).sum()
+        self.rows.map(|row| self.loss(weights, row)).sum()
     }
 
     /// The gradient of half the squares, and then the squares.
@@ -93,11 +129,11 @@ fn assert_everywhere(expected: &[f64], run: impl Fn(Simd) -> Vec<f64>) {
 }
 
 proptest! {
-    #![proptest_config(reference::seeded(60))]
+    #![proptest_config(reference::seeded(90))]
 
     #[test]
-    fn every_layout_gives_the_loss_and_its_gradient(shape in reference::shapes(), rows in 1..150_usize, seed: u64) {
-        let case = Case::new(shape, rows, seed);
+    fn every_layout_gives_the_loss_and_its_gradient(shape in reference::shapes(), rows in 1..150_usize, seed: u64, classes: bool) {
+        let case = if classes { Case::of_classes(&shape, rows, seed) } else { Case::new(shape, rows, seed) };
         let expected = case.expected();
         assert_everywhere(&expected, |simd| case.in_lanes(1, |weights, gradient, squares| {
             RowsPass::new(case.context(simd), rows).gradient(weights, case.rows, Source::Residual, squares, gradient);
@@ -119,11 +155,11 @@ proptest! {
     }
 
     #[test]
-    fn online_descent_steps_against_each_rows_gradient(shape in reference::dense_chains(), seed: u64) {
-        let case = Case::new(shape, 3, seed);
+    fn online_descent_steps_against_each_rows_gradient(shape in reference::dense_chains(), seed: u64, classes: bool) {
+        let case = if classes { Case::of_classes(&shape, 3, seed) } else { Case::new(shape, 3, seed) };
         let mut expected = case.wide_weights();
         for row in case.rows {
-            let half_square = |weights: &[f64]| case.residuals(weights, row).iter().map(|r| 0.5 * r * r).sum();
+            let half_square = |weights: &[f64]| 0.5 * case.loss(weights, row);
             let gradient = reference::differences(&expected, half_square);
             expected.iter_mut().zip(gradient).for_each(|(weight, slope)| *weight -= 0.05 * slope);
         }
@@ -152,6 +188,33 @@ proptest! {
             }
             lines
         });
+    }
+}
+
+#[test]
+fn for_a_linear_classifier_the_gram_matrix_is_the_curvature_of_the_cross_entropy() {
+    for outputs in [1, 3] {
+        let shape =
+            Shape::new(2, [(outputs, crate::Node::Dense(Activation::Linear))], crate::Wiring::Layered)
+                .unwrap();
+        let (case, size) = (Case::of_classes(&shape, 9, 1), shape.parameters());
+        let (mut pass, mut lines) =
+            (RowsPass::new(case.context(Simd::default()), 9), vec![0.0; outputs * 9 * (size + WIDEST)]);
+        for (output, lines) in lines.chunks_mut(9 * (size + WIDEST)).enumerate() {
+            pass.jacobian(&case.weights, case.rows, output, lines, size + WIDEST);
+        }
+        for (a, b) in (0..size).flat_map(|a| (0..size).map(move |b| (a, b))) {
+            let at = |[along_a, along_b]: [f64; 2]| {
+                let mut weights = case.wide_weights();
+                weights[a] += 1e-3 * along_a;
+                weights[b] += 1e-3 * along_b;
+                0.5 * case.squares(&weights) * along_a * along_b
+            };
+            let curvature =
+                [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]].map(at).iter().sum::<f64>() / 4e-6;
+            let gram: f64 = lines.chunks(size + WIDEST).map(|line| line[a] * line[b]).sum();
+            assert!((gram - curvature).abs() < 1e-4, "{gram}, not {curvature}");
+        }
     }
 }
 
