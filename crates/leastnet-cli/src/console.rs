@@ -3,12 +3,9 @@
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
-use leastnet::{Error, Result};
+use leastnet::text::tame;
+use leastnet::{Error, Facts, Result};
 use serde_json::Value;
-
-fn tame(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && c != '\n' { char::REPLACEMENT_CHARACTER } else { c }).collect()
-}
 
 /// Prints on stdout.
 pub fn say(text: &str) -> Result<()> {
@@ -40,6 +37,10 @@ impl Report {
         self.text.push('\n');
     }
 
+    pub fn facts(&mut self, facts: Facts) {
+        facts.into_iter().for_each(|(label, text)| self.line(label, text));
+    }
+
     pub fn paragraph(&mut self, text: impl AsRef<str>) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');
@@ -58,9 +59,13 @@ pub fn labelled(label: &str, text: &str) -> String {
 }
 
 /// The first `labels` columns are set to the left, and the others to the right.
-pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>, labels: usize) -> String {
+pub fn table(
+    header: &[impl AsRef<str>],
+    rows: impl IntoIterator<Item = Vec<String>>,
+    labels: usize,
+) -> String {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
+    table.load_style(presets::NOTHING).set_header(header.iter().map(AsRef::as_ref)).add_rows(rows);
     for (at, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2)).set_cell_alignment(if at < labels {
             CellAlignment::Left
@@ -69,26 +74,4 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>, label
         });
     }
     table.trim_fmt()
-}
-
-/// Four significant digits.
-pub fn figure(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".into(),
-        size if (1e-3..1e6).contains(&size) => {
-            format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize)
-        }
-        _ => format!("{value:.3e}"),
-    }
-}
-
-/// With commas between the thousands.
-pub fn count(value: impl TryInto<u64>) -> String {
-    indicatif::HumanCount(value.try_into().unwrap_or(u64::MAX)).to_string()
-}
-
-/// Such as "1 row" or "2,000 rows".
-pub fn counted(value: impl TryInto<u64>, noun: &str) -> String {
-    let count = count(value);
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }

@@ -3,7 +3,7 @@
 mod args;
 mod commands;
 mod console;
-mod progress;
+mod watch;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -22,7 +22,7 @@ const INTERRUPTED: u8 = 130;
 fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     let error = match commands::run(command, &common) {
-        Ok(_) if progress::was_interrupted() => return INTERRUPTED.into(),
+        Ok(_) if watch::was_interrupted() => return INTERRUPTED.into(),
         Ok(is_met) => return if is_met { ExitCode::SUCCESS } else { BUDGET_NOT_MET.into() },
         Err(error) => error,
     };

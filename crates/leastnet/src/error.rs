@@ -48,7 +48,9 @@ pub enum Error {
     Export { file: String, problem: String },
 
     /// No run ended with a usable net.
-    #[error("every run diverged ({runs} tried); lower --lr, or leave out --plain so that the data is scaled")]
+    #[error(
+        "every run diverged ({runs} tried), so the rate is too high; try a tenth of the --lr, or leave out --plain so that the data is scaled"
+    )]
     Diverged { runs: u64 },
 
     /// The work was stopped before it had any result.

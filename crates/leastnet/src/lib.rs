@@ -41,7 +41,7 @@
 //! # Ok::<(), leastnet::Error>(())
 //! ```
 //!
-//! [`Model::export`] writes the model as JSON, C, Rust or ONNX. Work is spread over the current
+//! [`Model::export`] writes the model as JSON, C, Rust, ONNX or an HTML report. Work is spread over the current
 //! `rayon` thread pool, and one seed gives one result whatever its size.
 
 mod classics;
@@ -60,7 +60,9 @@ mod random;
 mod recipe;
 #[cfg(test)]
 mod reference;
+mod report;
 mod simd;
+pub mod text;
 mod train;
 mod verify;
 
@@ -78,6 +80,10 @@ pub use model::{Budget, Claim, Code, Confusion, Method, Model, Net, Predicted, P
 pub use net::{Activation, Column, Layer, MOST_PARAMETERS, Node, NodeKind, Shape, Wiring};
 pub use random::fresh_seed;
 pub use recipe::{Optimizer, Recipe, Schedule};
+pub use report::Facts;
 pub use simd::Simd;
-pub use train::{End, Engine, Group, Outcome, Settings, Spread, Sweep, Trained, Trial, Verdict};
+pub use train::{
+    Cause, Diagnosis, End, Engine, Frame, Group, LayerHealth, Outcome, Settings, Snapshot, Spread, Sweep,
+    Trained, Trial, Verdict,
+};
 pub use verify::{Effort, Evidence, Finding};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 use leastnet::{Allowance, Chip, Effort, FitOptions, Method, Minimize, NodeKind};
 
-use super::{SourceArgs, one_of, parse_plainly};
+use super::{SourceArgs, WatchArgs, one_of, parse_plainly};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("budget").required(true)))]
@@ -41,7 +41,7 @@ pub struct FitArgs {
     /// [default: 0 for a grid, else 0.2]
     #[arg(long, value_name = "FRACTION", requires = "file", conflicts_with_all = ["formula", "command"])]
     pub holdout: Option<f64>,
-    /// Write the result: .c (with its .h), .rs or .json. May be repeated
+    /// Write the result (.c with its .h, .rs or .json) or a report (.html). May be repeated
     #[arg(short, long, value_name = "PATH")]
     pub output: Vec<PathBuf>,
     /// Also write a self-test beside each .c file
@@ -49,6 +49,8 @@ pub struct FitArgs {
     pub testbench: bool,
     #[command(flatten)]
     pub source: SourceArgs,
+    #[command(flatten)]
+    pub watch: WatchArgs,
 }
 
 impl FitArgs {

@@ -92,7 +92,7 @@ pub enum Command {
     Export {
         /// A model file
         model: PathBuf,
-        /// A file ending in .c, .rs, .onnx or .json. May be repeated
+        /// A file ending in .c, .rs, .onnx, .json or .html. May be repeated
         #[arg(short, long, value_name = "PATH", required = true)]
         output: Vec<PathBuf>,
         /// Also write a self-test beside each .c file
@@ -112,9 +112,20 @@ pub enum Command {
     Demo { experiment: Experiment },
 }
 
+#[derive(Args, Default)]
+#[command(next_help_heading = "Watching")]
+pub struct WatchArgs {
+    /// Show the work while it runs: a live view on a terminal, and otherwise a line each second
+    #[arg(long)]
+    pub watch: bool,
+    /// Write the same figures as CSV
+    #[arg(long, value_name = "PATH")]
+    pub log: Option<PathBuf>,
+}
+
 #[derive(Args)]
 pub struct TrainArgs {
-    /// Write the model: .json, .c (with its .h), .rs or .onnx. May be repeated
+    /// Write the model (.json, .c with its .h, .rs or .onnx) or a report (.html). May be repeated
     #[arg(short, long, value_name = "PATH")]
     pub output: Vec<PathBuf>,
     /// Print the best run's loss at every Nth epoch
@@ -124,6 +135,8 @@ pub struct TrainArgs {
     pub source: SourceArgs,
     #[command(flatten)]
     pub training: TrainingArgs,
+    #[command(flatten)]
+    pub watch: WatchArgs,
 }
 
 #[derive(Args)]
@@ -134,13 +147,15 @@ pub struct SweepArgs {
     /// Write a CSV row for each run
     #[arg(long, value_name = "PATH")]
     pub runs: Option<PathBuf>,
-    /// Write the best run: .json, .c (with its .h), .rs or .onnx. May be repeated
+    /// Write the best run (.json, .c with its .h, .rs or .onnx) or a report (.html). May be repeated
     #[arg(short, long, value_name = "PATH")]
     pub output: Vec<PathBuf>,
     #[command(flatten)]
     pub source: SourceArgs,
     #[command(flatten)]
     pub training: TrainingArgs,
+    #[command(flatten)]
+    pub watch: WatchArgs,
 }
 
 #[derive(Args)]

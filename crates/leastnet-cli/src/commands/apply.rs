@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use leastnet::{FileBatch, Model, Result, Table};
 use serde_json::json;
 
-use super::{check_outputs, check_testbench, list, load, report_confusion, report_score, write_outputs};
+use super::{check_outputs, check_testbench, load, report_confusion, write_outputs};
 use crate::args::{Common, ImportArgs, SourceArgs, misuse};
-use crate::console::{Report, aside, count, counted, figure, labelled};
+use crate::console::{Report, aside, labelled};
+use leastnet::text::{count, counted, figure, list};
 
 pub fn predict(
     model: &Path,
@@ -44,7 +45,7 @@ pub fn eval(model: &Path, source: &SourceArgs, common: &Common) -> Result<Report
     let score = model.score(&samples, common.simd)?;
     let mut report = Report { json: json!(score), ..Report::default() };
     report.json["rows_skipped"] = json!(samples.skipped());
-    report_score(&mut report, "Score", &score, &model, "");
+    report.facts(score.facts(&model, "Score", ""));
     report_confusion(&mut report, &score, "Rows");
     Ok(report)
 }

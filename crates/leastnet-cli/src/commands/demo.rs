@@ -5,8 +5,9 @@ use serde_json::json;
 
 use super::train::{history_table, to_json};
 use crate::args::{Common, Experiment};
-use crate::console::{Report, count, figure, table};
-use crate::progress::watch;
+use crate::console::{Report, table};
+use crate::watch::with_bar;
+use leastnet::text::{count, figure};
 
 const TEXTBOOK: &str = "--plain --activation sigmoid --output-activation sigmoid --optimizer sgd --batch 1";
 const XOR_SOURCE: &str = r"printf 'a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n' | leastnet train -";
@@ -15,7 +16,7 @@ const SINE_SOURCE: &str = "leastnet train --formula 'sin(x)' --range x=0.1..1 --
 pub fn run(experiment: Experiment, common: &Common) -> Result<Report> {
     let seed = common.seed.map_or_else(fresh_seed, Ok)?;
     let train = |samples: &Samples, settings| {
-        watch(common.simd, "Training", |engine| {
+        with_bar(common.simd, "Training", |engine| {
             engine.train(samples, &Settings { seed: Some(seed), ..settings })
         })
     };

@@ -5,10 +5,10 @@ use std::path::Path;
 use leastnet::{Column, ColumnSummary, Format, Model, Result, Summary, Table, TableColumn};
 use serde_json::json;
 
-use super::fit::{code_json, report_code};
-use super::{describe_net, list};
+use super::fit::code_json;
 use crate::args::TableArgs;
-use crate::console::{Report, count, counted, figure, table};
+use crate::console::{Report, table};
+use leastnet::text::{count, figure, list};
 
 pub fn run(file: &Path, options: &TableArgs) -> Result<Report> {
     match Format::of(file) {
@@ -19,29 +19,18 @@ pub fn run(file: &Path, options: &TableArgs) -> Result<Report> {
 
 pub fn of_model(model: &Model) -> Report {
     let mut report = Report::default();
+    report.facts(model.facts());
     if let Some(net) = model.net() {
         report.json = json!({"shape": net.shape().to_string(), "parameters": net.shape().parameters(), "training": model.training()});
-        report.line("Net", describe_net(model));
     }
     if let Some(code) = model.code() {
         report.json = code_json(model);
         report.json["cost_items"] = json!(code.cost_items());
-        report_code(&mut report, model, None);
-        code.command().inspect(|command| report.line("Command", command));
-        report.line("Seed", code.seed().to_string());
         for claim in code.claims().iter().filter(|claim| !claim.equations.is_empty()) {
             report.paragraph(format!("Before rounding:\n  {}", claim.equations.join("\n  ")));
         }
     }
     (report.json["inputs"], report.json["outputs"]) = (json!(model.inputs()), json!(model.outputs()));
-    if let Some(training) = model.training() {
-        report.line("Training", format!("{}; {}", training.recipe, counted(training.restarts, "restart")));
-        report.line(
-            "Data",
-            format!("{}, {} of them in the holdout", counted(training.rows, "row"), count(training.held_out)),
-        );
-        report.line("Seed", training.seed.to_string());
-    }
     let row = |role: &str, column: &Column| {
         vec![
             column.name.clone(),

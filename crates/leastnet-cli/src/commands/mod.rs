@@ -11,12 +11,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use leastnet::{
-    Code, Confusion, FileBatch, Format, Meaning, Model, Recipe, Samples, Score, Settings, Wiring,
-    function_name,
+    Code, Confusion, FileBatch, Format, Meaning, Model, Recipe, Samples, Score, Settings, function_name,
 };
 
 use crate::args::{Command, Common, SourceArgs, misuse};
-use crate::console::{Report, aside, count, counted, figure, labelled, table};
+use crate::console::{Report, aside, labelled, table};
+use leastnet::text::{count, counted, list};
 
 /// Returns false if an error budget was not met.
 pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
@@ -72,15 +72,34 @@ fn read(source: &SourceArgs, model: Option<&Model>) -> leastnet::Result<Samples>
     Ok(samples)
 }
 
-fn list(names: &[String]) -> String {
-    const SHOWN: usize = 12;
-    let more = if names.len() > SHOWN { format!(" and {} more", names.len() - SHOWN) } else { String::new() };
-    names[..names.len().min(SHOWN)].join(", ") + &more
-}
-
 /// Fails before the work starts if a result could not be written, or would replace the data.
 fn check_outputs(paths: &[PathBuf], source: Option<&Path>) -> leastnet::Result<()> {
     paths.iter().try_for_each(|path| Format::check(path).and_then(|()| check_distinct(path, source)))
+}
+
+/// The same for a file that holds no model.
+fn check_file(path: Option<&Path>, source: Option<&Path>) -> leastnet::Result<()> {
+    path.map_or(Ok(()), |path| FileBatch::check(path).and_then(|()| check_distinct(path, source)))
+}
+
+fn is_report(path: &Path) -> bool {
+    matches!(Format::of(path), Ok(Format::Html))
+}
+
+/// Stages the reports among the paths, and returns the other paths.
+fn write_reports(
+    paths: &[PathBuf],
+    page: impl Fn(&Path) -> leastnet::Result<String>,
+    batch: &mut FileBatch,
+    report: &mut Report,
+) -> leastnet::Result<Vec<PathBuf>> {
+    let (reports, others): (Vec<PathBuf>, _) = paths.iter().cloned().partition(|path| is_report(path));
+    for path in reports {
+        let page = page(&path)?;
+        batch.add(&path, |to| to.write_all(page.as_bytes()))?;
+        report.line("Wrote", path.display().to_string());
+    }
+    Ok(others)
 }
 
 fn check_testbench(is_wanted: bool, paths: &[PathBuf]) -> leastnet::Result<()> {
@@ -141,32 +160,6 @@ fn write_outputs(
     failure
 }
 
-fn report_score(report: &mut Report, label: &str, score: &Score, model: &Model, remark: &str) {
-    if let Some(Confusion { accuracy, cross_entropy, labels, counts }) = &score.classes {
-        let wrong = score.rows as u64 - (0..labels.len()).map(|class| counts[class][class]).sum::<u64>();
-        let (share, rows) = (100.0 * accuracy, counted(score.rows, "row"));
-        return report.line(
-            label,
-            format!(
-                "accuracy {share:.2}% ({} wrong), cross-entropy {}, on {rows}{remark}",
-                count(wrong),
-                figure(*cross_entropy)
-            ),
-        );
-    }
-    let errors = |rmse, worst| format!("RMSE {}, largest error {}", figure(rmse), figure(worst));
-    report.line(
-        label,
-        format!("{}, on {}{remark}", errors(score.rmse, score.max_error), counted(score.rows, "row")),
-    );
-    for (at, column) in model.outputs().iter().enumerate().filter(|_| model.outputs().len() > 1) {
-        report.line(
-            "",
-            format!("  {}: {}", column.name, errors(score.rmse_by_target[at], score.max_error_by_target[at])),
-        );
-    }
-}
-
 /// `rows` says which rows the score is of.
 fn report_confusion(report: &mut Report, score: &Score, rows: &str) {
     const MOST_SHOWN: usize = 16;
@@ -181,23 +174,6 @@ fn report_confusion(report: &mut Report, score: &Score, rows: &str) {
         [label.to_owned()].into_iter().chain(counts.iter().copied().map(count)).collect()
     };
     report.paragraph(table(&header, counts.iter().enumerate().map(row), 1));
-}
-
-/// Such as "2-8-1 tanh, linear output, 33 parameters".
-fn describe_net(model: &Model) -> String {
-    let Some((shape, (last, hidden))) =
-        model.net().and_then(|net| Some((net.shape(), net.shape().layers().split_last()?)))
-    else {
-        return String::new();
-    };
-    let mut kinds: Vec<String> = hidden.iter().map(|layer| layer.node().to_string()).collect();
-    kinds.dedup();
-    kinds.push(match model.classes().len() {
-        0 => format!("{}{}", last.node(), if hidden.is_empty() { "" } else { " output" }),
-        classes => format!("{classes} classes"),
-    });
-    let wiring = if shape.wiring() == Wiring::Cascade { " cascade of" } else { "" };
-    format!("{shape}{wiring} {}, {}", kinds.join(", "), counted(shape.parameters(), "parameter"))
 }
 
 /// Says which of the options given have no effect with this optimiser.

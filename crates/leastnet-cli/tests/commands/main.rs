@@ -4,3 +4,4 @@ mod fit;
 mod nets;
 mod shell;
 mod tables;
+mod views;

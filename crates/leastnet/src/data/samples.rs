@@ -228,6 +228,10 @@ impl Samples {
         })
     }
 
+    pub(crate) fn cells(&self) -> &[f64] {
+        &self.cells
+    }
+
     pub(crate) fn row(&self, index: usize) -> &[f64] {
         &self.cells[index * self.width()..][..self.width()]
     }

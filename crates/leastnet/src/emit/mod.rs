@@ -6,6 +6,7 @@ mod names;
 mod net;
 mod testbench;
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use code::Listing;
@@ -28,6 +29,8 @@ pub enum Format {
     Rust,
     /// An ONNX graph with a free batch dimension.
     Onnx,
+    /// A report in one offline page.
+    Html,
 }
 
 impl Format {
@@ -38,7 +41,8 @@ impl Format {
             Some("c") => Ok(Self::C),
             Some("rs") => Ok(Self::Rust),
             Some("onnx") => Ok(Self::Onnx),
-            _ => Err(refusal(path, "the name must end in .json, .c, .rs or .onnx".into())),
+            Some("html") => Ok(Self::Html),
+            _ => Err(refusal(path, "the name must end in .json, .c, .rs, .onnx or .html".into())),
         }
     }
 
@@ -71,6 +75,9 @@ impl Model {
             |net| FloatNet::new(self, net, name.clone()).map_err(|problem| refusal(path, problem));
         match (format, &self.body) {
             (Format::Json, _) => batch.add(path, |to| self.write_json(to)),
+            (Format::Html, _) => {
+                self.report().and_then(|page| batch.add(path, |to| to.write_all(page.as_bytes())))
+            }
             (Format::C, Body::Net(net)) => {
                 let (net, header) = (float_net(net)?, header_name(path)?);
                 batch.add(&path.with_extension("h"), |to| net::c::write_header(&net, to))?;
@@ -94,6 +101,24 @@ impl Model {
                 Err(refusal(path, "ONNX is for trained nets; write fitted code as .c or .rs".into()))
             }
         }
+    }
+
+    /// The files of fitted code for its chip, each with its name, as an export to a file of this stem would be.
+    pub(crate) fn listings(&self, stem: &str) -> Result<Vec<(String, String)>> {
+        let Some(code) = self.code() else { return Ok(Vec::new()) };
+        let name = function_name(Path::new(stem));
+        let (listing, header) = (Listing::new(self, code, name.clone()), format!("{name}.h"));
+        let text = |file: String, write: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
+            let mut bytes = Vec::new();
+            write(&mut bytes).map_err(Error::io("write", &file))?;
+            Ok((file, String::from_utf8_lossy(&bytes).into_owned()))
+        };
+        [
+            text(format!("{name}.c"), &|to| code::c::write_source(&listing, &header, to)),
+            text(header.clone(), &|to| code::c::write_header(&listing, to)),
+        ]
+        .into_iter()
+        .collect()
     }
 
     /// Stages a self-test for the C export at `path`, and returns its path: `dew_test.c` for `dew.c`.

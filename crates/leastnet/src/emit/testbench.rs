@@ -16,17 +16,7 @@ const TOLERANCE: f64 = 1e-4;
 pub fn write(model: &Model, name: &str, header: &str, to: &mut dyn Write) -> io::Result<()> {
     let (inputs, outputs) = (model.inputs.len(), Column::width(&model.outputs));
     let rows = (CELLS / (inputs + outputs)).max(8);
-    let around = |input: &Column| [-2.0, 2.0].map(|side| input.offset + side * input.scale);
-    let ranged = |input: &Column| Column {
-        range: if input.has_range() { input.range } else { around(input) },
-        ..input.clone()
-    };
-    let mut points = spread(
-        &model.inputs.iter().map(ranged).collect::<Vec<_>>(),
-        rows,
-        true,
-        &mut Random::shared(Purpose::Search),
-    );
+    let mut points = spread(&model.inputs, rows, true, &mut Random::shared(Purpose::Search));
     let (kind, function, slack, cells) = match model.code().filter(|code| code.is_integer()) {
         Some(code) => ("int16_t", format!("{name}_fixed"), String::new(), integer_rows(model, code, &points)),
         None => {

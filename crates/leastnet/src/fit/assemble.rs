@@ -72,6 +72,7 @@ pub(super) fn run(problem: &Problem, source: Source, options: &FitOptions) -> Re
             .zip(formula_cost)
             .is_some_and(|(code, cost)| options.score(cost) < options.score(code.cost())),
         model,
+        chip: options.chip,
         seed: problem.seed,
         candidates,
         formula_cost,

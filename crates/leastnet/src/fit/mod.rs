@@ -23,7 +23,7 @@ pub use options::{Allowance, FitOptions, Minimize};
 use rows::Rows;
 use serde::Serialize;
 
-use crate::{Cost, Engine, Formula, Input, Method, Model, Result, Samples, Score, fresh_seed};
+use crate::{Chip, Cost, Engine, Formula, Input, Method, Model, Result, Samples, Score, fresh_seed};
 
 /// What is to be approximated.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +68,8 @@ pub struct Candidate {
 pub struct Fit {
     /// The code, or why there is none.
     pub model: Result<Model, Shortfall>,
+    /// The chip that it was for.
+    pub chip: Chip,
     /// The seed that repeats the fit.
     pub seed: u64,
     /// What each family came to.

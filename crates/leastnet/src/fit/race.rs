@@ -67,12 +67,14 @@ pub(super) fn run(goal: &mut Goal, share: f64) -> Result<Race> {
     for restart in 0..RESTARTS {
         entries = enter(goal, if restart == 0 { share } else { 0.0 })?;
         let mut was_surprised = false;
+        show(goal, &entries, "verifying");
         while let Some(entry) = entries.iter_mut().min_by(|a, b| a.score().total_cmp(&b.score())) {
             let Some(attempt) = entry.best.take() else { break };
             let finding = verify(goal, &attempt, entry.strikes as u64)?;
             if finding.met {
                 entry.best = Some(attempt.clone());
                 goal.engine.advance(0.1 * share);
+                show(goal, &entries, "verified");
                 return Ok(Race { entries, winner: Some((attempt, finding)) });
             }
             let error = finding.error(goal.budget) / goal.budget.amount();
@@ -91,8 +93,15 @@ pub(super) fn run(goal: &mut Goal, share: f64) -> Result<Race> {
     Ok(Race { entries, winner: None })
 }
 
+fn show(goal: &Goal, entries: &[Entry], stage: &str) {
+    let best = entries.iter().filter_map(|entry| entry.best.as_ref());
+    goal.engine.begin_stage(|| format!("{}: {stage}", goal.problem.names[goal.target]), 0);
+    goal.engine.show_candidates(best.map(|attempt| (attempt.score, attempt.method, attempt.cost)), true);
+}
+
 fn enter(goal: &Goal, share: f64) -> Result<Vec<Entry>> {
     let wants = |method: Method| goal.options.methods.contains(&method);
+    show(goal, &[], "polynomials and tables");
     let polynomials = || {
         let (drafts, simpler) = if wants(Method::Polynomial) || wants(Method::Graph) {
             polynomial::search(goal)
@@ -110,12 +119,14 @@ fn enter(goal: &Goal, share: f64) -> Result<Vec<Entry>> {
     let bar = |entries: &[Entry]| entries.iter().map(Entry::score).fold(f64::INFINITY, f64::min);
     goal.engine.advance(0.1 * share);
     if wants(Method::Mlp) {
+        show(goal, &entries, "nets");
         let (drafts, nets) = mlp::search(goal, bar(&entries))?;
         seeds.extend(nets.into_iter().chain(drafts.first().map(|draft| draft.sketch.clone())));
         entries.push(Entry::new(goal, Method::Mlp, drafts)?);
     }
     goal.engine.advance(0.15 * share);
     if wants(Method::Graph) {
+        show(goal, &entries, "graphs");
         entries.push(Entry::new(
             goal,
             Method::Graph,

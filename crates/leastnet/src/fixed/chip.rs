@@ -36,6 +36,16 @@ impl Chip {
         }
     }
 
+    /// What [`Cost::flash`](super::Cost::flash) is of on it.
+    pub fn size_name(self) -> &'static str {
+        "flash"
+    }
+
+    /// What [`Cost::flash`](super::Cost::flash) counts on it.
+    pub fn size_unit(self) -> &'static str {
+        if self == Self::Host { "bytes of constants" } else { "bytes of flash" }
+    }
+
     /// Beyond this, an AVR could not address its tables.
     pub(crate) fn most_flash(self) -> u32 {
         if self == Self::Avr { 30_000 } else { u32::MAX }

@@ -14,6 +14,7 @@ pub(crate) use score::Tally;
 pub use score::{Confusion, Score};
 use serde::{Deserialize, Serialize};
 pub use stream::Predicted;
+pub(crate) use stream::likeliest;
 
 use crate::data::Origin;
 use crate::net::ANY_VALUE;

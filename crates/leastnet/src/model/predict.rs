@@ -61,6 +61,23 @@ impl<'a> Predictor<'a> {
         Ok(())
     }
 
+    /// For the inputs and then each layer of a net, each node's value on up to 64 rows.
+    pub(crate) fn trace(&mut self, inputs: &[f64]) -> Vec<Vec<Vec<f32>>> {
+        let (reads, rows) = (self.model.inputs.len(), inputs.len() / self.model.inputs.len());
+        self.run(inputs, reads, &mut vec![0.0; rows * self.model.outputs.len()], Answer::Value);
+        let Runner::Net(Net { shape, .. }, tile) = &self.runner else { return Vec::new() };
+        let groups = std::iter::once(1..1 + shape.inputs())
+            .chain(shape.layers().iter().map(|layer| layer.writes.clone()));
+        groups
+            .map(|values| {
+                tile.values[tile.span(&values)]
+                    .chunks(tile.stride)
+                    .map(|line| line[..rows].to_vec())
+                    .collect()
+            })
+            .collect()
+    }
+
     /// Rows of `inputs` start `pitch` apart.
     pub(crate) fn run(&mut self, inputs: &[f64], pitch: usize, outputs: &mut [f64], answer: Answer) {
         let model = self.model;

@@ -1,5 +1,7 @@
 //! How far a model is from its targets.
 
+use std::borrow::Cow;
+
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -61,6 +63,13 @@ impl Serialize for Score {
 impl Model {
     /// Scores it on samples whose columns are in the model's order. Labels are matched by their text.
     pub fn score(&self, samples: &Samples, simd: Simd) -> Result<Score> {
+        let mut tally = Tally::new(self);
+        tally.add(self, self.aligned(samples)?.chunks_exact(self.inputs.len() + self.outputs.len()), simd);
+        Ok(tally.score())
+    }
+
+    /// The samples' cells, with each label as its place among the model's. A class that it lacks comes after those.
+    pub(crate) fn aligned<'a>(&self, samples: &'a Samples) -> Result<Cow<'a, [f64]>> {
         let [ours, theirs] = [
             (self.inputs.len(), self.outputs.len()),
             (samples.input_names().len(), samples.target_names().len()),
@@ -72,12 +81,10 @@ impl Model {
             )));
         }
         let columns = || self.inputs.iter().chain(&self.outputs).enumerate();
-        let mut tally = Tally::new(self);
         if columns().all(|(at, column)| samples.meanings[at].labels().starts_with(column.meaning.labels())) {
-            tally.add(self, samples.rows(), simd);
-            return Ok(tally.score());
+            return Ok(Cow::Borrowed(samples.cells()));
         }
-        let mut cells: Vec<f64> = samples.rows().flatten().copied().collect();
+        let mut cells = samples.cells().to_vec();
         for (at, column) in columns().filter(|(_, column)| !column.meaning.labels().is_empty()) {
             let (known, given) = (Labels::of(column.meaning.labels()), samples.meanings[at].labels());
             for cell in cells[at..].iter_mut().step_by(ours.0 + ours.1) {
@@ -93,8 +100,7 @@ impl Model {
                 };
             }
         }
-        tally.add(self, cells.chunks_exact(ours.0 + ours.1), simd);
-        Ok(tally.score())
+        Ok(Cow::Owned(cells))
     }
 }
 

@@ -117,7 +117,7 @@ impl Model {
 }
 
 /// The first of the greatest.
-pub(super) fn likeliest(probabilities: &[f64]) -> usize {
+pub(crate) fn likeliest(probabilities: &[f64]) -> usize {
     (1..probabilities.len())
         .fold(0, |best, at| if probabilities[at] > probabilities[best] { at } else { best })
 }

@@ -96,6 +96,17 @@ impl Column {
         self.range != ANY_VALUE
     }
 
+    /// Its range or, if that is unknown, where the net's value is within ±2.
+    pub(crate) fn usual_range(&self) -> [f64; 2] {
+        if self.has_range() { self.range } else { [-2.0, 2.0].map(|side| self.offset + side * self.scale) }
+    }
+
+    /// Such as `T = 20`.
+    pub(crate) fn describe_value(&self, value: f64) -> String {
+        let label = self.meaning.labels().get(value as usize).cloned();
+        format!("{} = {}", self.name, label.unwrap_or_else(|| (value as f32).to_string()))
+    }
+
     #[inline]
     pub(crate) fn features(&self) -> impl ExactSizeIterator<Item = Feature> + use<> {
         let (labels, scaled) =

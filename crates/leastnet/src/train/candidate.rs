@@ -1,19 +1,19 @@
-//! Restarts of one recipe, cross-validated, and the model that the chosen ones become.
+//! Restarts of one recipe, cross-validated.
 
 use rayon::prelude::*;
 
 use super::job::{Best, Job, Outcome};
 use super::problem::{Problem, Task, Walk};
 use super::settings::Extent;
-use super::{End, Engine, Settings, Trained, Trial, ensemble};
+use super::{Engine, Settings, Trial, ensemble};
 use crate::model::Tally;
 use crate::{Activation, Error, Model, Node, Optimizer, Recipe, Result, Samples, Score, Shape, Training};
 
 /// In units of about one multiply-add.
-const WORK_PER_SIZE: f64 = 6e10;
+pub(super) const WORK_PER_SIZE: f64 = 6e10;
 const MOST_RESTARTS: u64 = 12;
 /// While sizes are compared, Levenberg–Marquardt gets at most this many epochs and rows.
-const TRIAL_EPOCHS: u64 = 150;
+pub(super) const TRIAL_EPOCHS: u64 = 150;
 const TRIAL_ROWS: usize = 12_000;
 /// What such a trial usually takes.
 const USUAL_EPOCHS: f64 = 70.0;
@@ -24,36 +24,36 @@ const MOST_MERGED_PARAMETERS: usize = 5000;
 /// A mean of nets must bring the loss down to this share of one net's.
 const WORTH_MERGING: f64 = 0.94;
 /// Below an RMS error of 1% of a standard deviation, the misfit is the net's, and longer training mends it.
-const NEARLY_EXACT: f64 = 1e-4;
+pub(super) const NEARLY_EXACT: f64 = 1e-4;
 
 pub(super) struct Bench<'a> {
     pub engine: &'a Engine,
     pub samples: &'a Samples,
     pub settings: &'a Settings,
-    seed: u64,
+    pub seed: u64,
     /// The same rows, each time with another part held out.
-    folds: Vec<Problem>,
+    pub folds: Vec<Problem>,
     /// Whether short trials come first, and only their winners are trained in full.
-    is_staged: bool,
+    pub is_staged: bool,
     /// Whether the evidence rule guards against overfitting, so that training needs no holdout.
     pub is_guarded: bool,
-    trials: Vec<Trial>,
+    pub trials: Vec<Trial>,
     pub work: f64,
     pub runs: u64,
 }
 
 pub(super) struct Candidate {
-    shape: Shape,
+    pub shape: Shape,
     pub recipe: Recipe,
     /// Its place among the trials.
-    trial: usize,
+    pub trial: usize,
     /// For each fold, best first.
     pub nets: Vec<Vec<Best>>,
     /// How many of them to average.
-    members: usize,
+    pub members: usize,
     /// The scaled loss to expect on new rows. Without a holdout, it is the best net's merit.
     pub merit: f64,
-    holdout: Option<Score>,
+    pub holdout: Option<Score>,
 }
 
 impl Candidate {
@@ -66,7 +66,7 @@ impl Candidate {
 }
 
 /// Roughly the multiply-adds in one epoch.
-fn epoch_work(optimizer: Optimizer, shape: &Shape, extent: Extent) -> f64 {
+pub(super) fn epoch_work(optimizer: Optimizer, shape: &Shape, extent: Extent) -> f64 {
     let (size, rows) = (shape.parameters() as f64, extent.rows as f64);
     let pass = |rows: f64| rows * (2.0 * size + 40.0 * shape.values() as f64);
     match optimizer {
@@ -182,6 +182,7 @@ impl<'a> Bench<'a> {
             .restarts
             .unwrap_or(if settings.plain { 1 } else { affordable })
             .max(settings.ensemble.unwrap_or(1) as u64);
+        self.engine.begin_stage(|| shape.to_string(), restarts);
         let run = |(fold, problem): (usize, &Problem)| {
             let (task, [first, end]) =
                 (problem.extract(rows), [fold, fold + 1].map(|fold| fold as u64 * restarts / folds));
@@ -196,6 +197,7 @@ impl<'a> Bench<'a> {
             Job {
                 few: restarts < 8,
                 log_every: settings.log_every,
+                record: settings.record,
                 keep: room.max(2),
                 hasty: self.is_guarded && recipe.decay.is_none(),
                 ..job
@@ -232,7 +234,7 @@ impl<'a> Bench<'a> {
         Ok(Some(candidate))
     }
 
-    fn guarded<'t>(&self, task: Task<'t>) -> Task<'t> {
+    pub fn guarded<'t>(&self, task: Task<'t>) -> Task<'t> {
         if self.is_guarded { Task { holdout: Walk::first(0), ..task } } else { task }
     }
 
@@ -283,7 +285,7 @@ impl<'a> Bench<'a> {
         score.classes.as_ref().map_or_else(|| scaled.sum(), |classes| 2.0 * classes.cross_entropy)
     }
 
-    fn model(&self, candidate: &Candidate, nets: &[Best]) -> Result<Model> {
+    pub fn model(&self, candidate: &Candidate, nets: &[Best]) -> Result<Model> {
         let (shape, weights) =
             ensemble::mean(&candidate.shape, &nets.iter().map(|net| &net.weights[..]).collect::<Vec<_>>())?;
         let restarts = self.trials.get(candidate.trial).map_or(1, |trial| trial.restarts);
@@ -291,68 +293,9 @@ impl<'a> Bench<'a> {
         let merged = Some(nets.len()).filter(|&count| count > 1);
         Ok(self.folds[0].model(self.samples, shape, weights, Training { merged, ..training }))
     }
-
-    pub fn finish(mut self, mut chosen: Candidate) -> Result<Trained> {
-        let (problem, history) = (&self.folds[0], std::mem::take(&mut chosen.nets[0][0].history));
-        let held = problem.split().holdout.len();
-        let refitted =
-            self.is_guarded && held > 0 && self.settings.holdout.is_none() && !self.engine.stopped();
-        let task = if refitted { problem.whole() } else { problem.split() };
-        let mut nets: Vec<Best> = std::mem::take(&mut chosen.nets).into_iter().flatten().collect();
-        nets.sort_by(|a, b| a.merit.total_cmp(&b.merit));
-        if self.is_staged {
-            let is_noisy = chosen.recipe.decay.is_none() && held > 0 && chosen.merit > NEARLY_EXACT;
-            nets.truncate(chosen.members.max(if refitted { 2 } else { 1 }));
-            self.go_on(&chosen, &mut nets, self.guarded(task), is_noisy);
-        }
-        nets.truncate(chosen.members);
-        let (model, Outcome { epochs, end, .. }) = (self.model(&chosen, &nets)?, nets[0].outcome);
-        let score = |rows: Walk| {
-            let mut tally = Tally::new(&model);
-            tally.add(&model, problem.origins(rows).map(|row| self.samples.row(row)), self.engine.simd);
-            tally.score()
-        };
-        let (train, holdout) = (
-            score(task.training),
-            if task.holdout.len() > 0 { Some(score(task.holdout)) } else { chosen.holdout },
-        );
-        self.trials[chosen.trial].chosen = true;
-        Ok(Trained {
-            shape: ensemble::shape(&chosen.shape, nets.len())?,
-            model,
-            train,
-            folds: holdout.as_ref().map_or(0, |score| score.rows / held),
-            holdout,
-            stopped_by_holdout: held > 0 && !self.is_guarded,
-            refitted,
-            epochs,
-            end: if self.engine.stopped() { End::Interrupted } else { end },
-            history,
-            trials: self.trials,
-        })
-    }
-
-    /// Trains the chosen nets further, and sorts them again. A holdout in the task can veto that.
-    fn go_on(&self, chosen: &Candidate, nets: &mut Vec<Best>, task: Task, hasty: bool) {
-        let affordable = 2.0 * WORK_PER_SIZE
-            / epoch_work(chosen.recipe.optimizer, &chosen.shape, task.extent())
-            / nets.len().max(2) as f64;
-        let most = if task.problem.classes && chosen.recipe.decay.is_none() {
-            TRIAL_EPOCHS
-        } else {
-            chosen.recipe.epochs
-        };
-        let recipe = [Recipe { epochs: (affordable as u64).clamp(10, most), ..chosen.recipe.clone() }];
-        let job = Job::new(task, &chosen.shape, &recipe, self.seed, nets.len() as u64, 0.15);
-        let (_, mut further) = Job { resume: nets, keep: nets.len(), hasty, ..job }.run(self.engine);
-        further.iter_mut().for_each(|net| net.outcome.epochs += nets[net.run as usize].outcome.epochs);
-        if further.first().is_some_and(|best| task.holdout.len() == 0 || best.merit <= nets[0].merit) {
-            *nets = further;
-        }
-    }
 }
 
 /// As users see it.
-fn loss_of(score: &Score) -> f64 {
+pub(super) fn loss_of(score: &Score) -> f64 {
     score.classes.as_ref().map_or(score.rmse * score.rmse, |classes| classes.cross_entropy)
 }

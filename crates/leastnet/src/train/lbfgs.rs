@@ -1,9 +1,9 @@
 //! Limited-memory BFGS (Nocedal and Wright, Numerical Optimization, algorithm 7.4).
 
-use super::job::Worker;
 use super::pass::Source;
 use super::problem::Loss;
 use super::referee::{End, Referee};
+use super::worker::Worker;
 use crate::linear::{add_scaled, dot};
 
 const MEMORY: usize = 24;

@@ -3,11 +3,15 @@
 mod candidate;
 mod classes;
 mod descent;
+mod diagnosis;
 mod ensemble;
+mod finish;
+mod group;
 mod init;
 mod job;
 mod lbfgs;
 mod lm;
+mod monitor;
 mod pass;
 mod problem;
 mod referee;
@@ -15,16 +19,22 @@ mod search;
 mod settings;
 mod statistics;
 mod sweep;
+mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+pub use diagnosis::{Cause, Diagnosis};
+pub use group::Group;
 pub use job::Outcome;
+pub use monitor::Snapshot;
+pub use pass::LayerHealth;
 pub(crate) use problem::Walk;
 pub use referee::End;
-pub use search::{Trained, Trial};
+pub use search::{Frame, Trained, Trial};
 pub use settings::Settings;
 pub use statistics::Spread;
-pub use sweep::{Group, Sweep, Verdict};
+pub(crate) use statistics::share_interval;
+pub use sweep::{Sweep, Verdict};
 
 use crate::Simd;
 
@@ -37,6 +47,7 @@ pub struct Engine {
     simd: Simd,
     stop: AtomicBool,
     progress: AtomicU64,
+    monitor: Option<monitor::Monitor>,
 }
 
 impl Engine {

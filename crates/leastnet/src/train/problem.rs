@@ -66,6 +66,14 @@ impl Problem {
         }
     }
 
+    /// Only these rows, with none held out.
+    pub fn subset(&self, rows: Walk) -> Self {
+        let cells = rows.flat_map(|row| self.row(row)).copied().chain([0.0; WIDEST]).collect();
+        let (inputs, outputs, origins) =
+            (self.inputs.clone(), self.outputs.clone(), rows.map(|row| self.origins[row]).collect());
+        Self { inputs, outputs, cells, origins, held_out: 0, ..*self }
+    }
+
     /// The same, but holding out the rows before those that it holds out.
     pub fn with_next_holdout(&self) -> Self {
         let (mut next, width) = (self.clone(), self.widths[0] + self.widths[1]);
@@ -186,6 +194,12 @@ impl Walk {
             step += 1;
         }
         Self { next: start % rows, step: step % rows, modulus: rows, left: rows }
+    }
+
+    /// Up to `most` rows, spread evenly over these, which must be consecutive.
+    pub fn thinned(self, most: usize) -> Self {
+        let step = self.left.div_ceil(most).max(1);
+        Self { step, left: self.left.div_ceil(step), ..self }
     }
 
     /// Splits off the next `most` rows, or as many as are left.

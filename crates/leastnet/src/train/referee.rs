@@ -35,6 +35,8 @@ pub(super) struct Referee<'a> {
     /// The training loss that met the threshold.
     pub converged_at: Option<Loss>,
     pub history: Vec<(u64, f64)>,
+    pub frames: Vec<(u64, Vec<f32>)>,
+    next_frame: u64,
 }
 
 impl<'a> Referee<'a> {
@@ -48,6 +50,8 @@ impl<'a> Referee<'a> {
             record_weights,
             converged_at: None,
             history: Vec::new(),
+            frames: Vec::new(),
+            next_frame: 0,
         }
     }
 
@@ -55,20 +59,33 @@ impl<'a> Referee<'a> {
         (self.run, self.recipe) = (run, &self.job.recipes[(run / self.job.seeds) as usize]);
         (self.record, self.converged_at) = (None, None);
         self.history.clear();
+        self.frames.clear();
+        self.next_frame = if self.job.record { 0 } else { u64::MAX };
     }
 
     pub fn recipe(&self) -> &'a Recipe {
         self.recipe
     }
 
-    /// The first epoch after `epoch` that is the cap, or is to be logged.
+    /// The first epoch after `epoch` that is the cap, or is to be logged or recorded.
     pub fn next_due(&self, epoch: u64) -> u64 {
         let logged = self.job.log_every.map_or(u64::MAX, |every| (epoch + 1).next_multiple_of(every));
-        logged.min(self.recipe.epochs)
+        logged.min(self.next_frame).min(self.recipe.epochs)
     }
 
     pub fn logs(&self, epoch: u64) -> bool {
         self.job.log_every.is_some_and(|every| epoch.is_multiple_of(every))
+    }
+
+    /// Has `keep` copy the weights out, if this epoch is to be recorded. Each interval is a sixth longer than the last.
+    #[inline]
+    pub fn record(&mut self, epoch: u64, keep: impl FnOnce(&mut [f32])) {
+        if epoch >= self.next_frame {
+            let mut weights = vec![0.0; self.job.shape.parameters()];
+            keep(&mut weights);
+            self.frames.push((epoch, weights));
+            self.next_frame = epoch + 1 + epoch / 6;
+        }
     }
 
     pub fn log(&mut self, epoch: u64, loss: Loss) {

@@ -7,7 +7,7 @@ use super::candidate::{Bench, Candidate};
 use super::job::Outcome;
 use super::problem::Problem;
 use super::settings::LM_PARAMETERS_BY_DEFAULT;
-use super::{End, Engine, Settings, classes};
+use super::{Diagnosis, End, Engine, Settings, classes};
 use crate::random::fresh_seed;
 use crate::{Error, Model, Optimizer, Recipe, Result, Samples, Score, Shape};
 
@@ -62,6 +62,23 @@ pub struct Trained {
     pub history: Vec<(u64, f64)>,
     /// Each size that was tried.
     pub trials: Vec<Trial>,
+    /// What went wrong, if the run missed its goal, overfitted, or learned little.
+    pub diagnosis: Option<Diagnosis>,
+    /// The best run at ever longer intervals, if [`Settings::record`] is set.
+    pub replay: Vec<Frame>,
+}
+
+/// One run at one moment. Its losses are on up to 2,048 rows each.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// The epochs so far.
+    pub epoch: u64,
+    /// The net then.
+    pub model: Model,
+    /// The loss on its training rows.
+    pub loss: f64,
+    /// The loss on its holdout, until that joins the training rows.
+    pub holdout_loss: Option<f64>,
 }
 
 /// The best of some restarts of one size.
@@ -114,8 +131,12 @@ fn choose(bench: &mut Bench) -> Result<Option<Candidate>> {
     let least_gain = if extent.classes { 2.0 / extent.rows as f64 } else { 0.0 };
     // Kinds that are given layer by layer fix the depth.
     let sizes = LADDER.into_iter().filter(|hidden| hidden.len() == 1 || settings.nodes.len() < 2);
-    // A node or two cannot tell many classes apart.
-    for hidden in sizes.filter(|hidden| !extent.classes || hidden[0] >= (extent.outputs / 2).min(8)) {
+    // A node or two cannot tell many classes apart. With many inputs, the first layer takes the work, and needs the width.
+    let suits = |hidden: &&[usize]| {
+        (!extent.classes || hidden[0] >= (extent.outputs / 2).min(8))
+            && (hidden.len() == 1 || hidden[0] >= (extent.inputs / 4).min(20))
+    };
+    for hidden in sizes.filter(suits) {
         let recipe = match &chosen {
             None => settings.recipe(hidden, extent)?,
             Some(_) if misses >= SIZES_WITHOUT_GAIN || bench.engine.stopped() => break,

@@ -62,6 +62,8 @@ pub struct Settings {
     pub seed: Option<u64>,
     /// Records the loss every so many epochs. It does not change the result.
     pub log_every: Option<u64>,
+    /// Keeps the weights at intervals, for [`Trained::replay`](crate::Trained::replay). It does not change the result.
+    pub record: bool,
 }
 
 impl Default for Settings {
@@ -88,6 +90,7 @@ impl Default for Settings {
             plain: false,
             seed: None,
             log_every: None,
+            record: false,
         }
     }
 }

@@ -21,7 +21,7 @@ pub struct Spread {
 }
 
 impl Spread {
-    pub(super) fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
+    pub(crate) fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
         let mut values: Vec<f64> = values.collect();
         values.sort_unstable_by(f64::total_cmp);
         let (least, count) = (*values.first()?, values.len());
@@ -42,7 +42,7 @@ impl Spread {
 }
 
 /// Wilson's 95% interval of a share.
-pub(super) fn share_interval(hits: u64, trials: u64) -> [f64; 2] {
+pub(crate) fn share_interval(hits: u64, trials: u64) -> [f64; 2] {
     let (hits, trials) = (hits as f64, trials as f64);
     let reach = Z * (hits * (trials - hits) / trials.max(1.0) + Z * Z / 4.0).sqrt();
     [-reach, reach].map(|side| ((hits + Z * Z / 2.0 + side) / (trials + Z * Z)).clamp(0.0, 1.0))

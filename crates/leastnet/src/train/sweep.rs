@@ -1,14 +1,18 @@
 //! Many settings times many seeds, and their statistics.
 
-use super::job::{Best, Job, Outcome, share_lanes};
+use super::diagnosis::Patient;
+use super::job::{Best, Job, share_lanes};
 use super::problem::Problem;
-use super::statistics::{Spread, clearly_below, share_interval};
-use super::{End, Engine, Settings, classes};
+use super::statistics::{Spread, clearly_below};
+use super::{Engine, Group, Settings, classes};
 use crate::random::fresh_seed;
+use crate::text::counted;
 use crate::{Error, Model, Recipe, Result, Samples};
 
 /// Their outcomes take 800 MB.
 const MOST_RUNS: u64 = 20_000_000;
+/// Of the settings in which most runs fail. Each cause is told once.
+const MOST_DIAGNOSED: usize = 6;
 const DEFAULT_HIDDEN: [usize; 1] = [8];
 
 /// The result of [`Engine::sweep`].
@@ -20,29 +24,6 @@ pub struct Sweep {
     pub groups: Vec<Group>,
     /// The run with the lowest loss, on the holdout if there is one. `None` if all diverged.
     pub best: Option<Model>,
-}
-
-/// The runs of one setting. The statistics leave out runs that were interrupted.
-#[derive(Clone, Debug)]
-pub struct Group {
-    /// The setting, with its defaults filled in.
-    pub recipe: Recipe,
-    /// Each run, in order of seed.
-    pub outcomes: Vec<Outcome>,
-    /// The runs that ended by themselves.
-    pub runs: u64,
-    /// The runs that reached the loss threshold.
-    pub converged: u64,
-    /// The 95% interval of their share.
-    pub interval: [f64; 2],
-    /// The runs that blew up.
-    pub diverged: u64,
-    /// The epochs of the runs that converged or, without a threshold, of all that did not diverge.
-    pub epochs: Option<Spread>,
-    /// The training loss. A diverged run counts as infinite.
-    pub loss: Option<Spread>,
-    /// The same on the holdout, if there is one.
-    pub holdout_loss: Option<Spread>,
 }
 
 /// Which setting did best.
@@ -94,6 +75,8 @@ impl Engine {
             recipes.push(recipe);
         }
         self.restart_progress();
+        self.begin_stage(|| format!("{} × {}", counted(grid.len(), "setting"), counted(seeds, "seed")), runs);
+        let mut failures = Vec::new();
         let (mut groups, mut best) = (Vec::new(), None::<(f64, Model)>);
         for (_, problem, batches) in &problems {
             for (places, recipes) in batches {
@@ -103,7 +86,11 @@ impl Engine {
                     rank_by_loss: true,
                     ..Job::new(problem.split(), &shape, recipes, seed, seeds, share)
                 };
-                let (mut outcomes, mut winners) = job.run(self);
+                let (mut outcomes, mut winners, failed) = job.run_keeping_failures(self);
+                let failure = |(run, weights): (u64, Vec<f32>)| {
+                    (places[(run / seeds) as usize], run % seeds, weights, problem, shape.clone())
+                };
+                failures.extend(failed.into_iter().map(failure));
                 if let Some(Best { run, merit, weights, .. }) =
                     winners.pop().filter(|winner| best.as_ref().is_none_or(|best| winner.merit < best.0))
                 {
@@ -121,16 +108,37 @@ impl Engine {
                         outcomes.split_off(count * seeds as usize)
                     };
                     outcomes.shrink_to_fit();
-                    groups.push((at, Group::new(recipe.clone(), own)));
+                    groups.push((at, Group::new(recipe.clone(), grid[at].holdout, own)));
                 }
             }
         }
         groups.sort_by_key(|&(at, _)| at);
-        Ok(Sweep {
-            seed,
-            groups: groups.into_iter().map(|(_, group)| group).collect(),
-            best: best.map(|(_, model)| model),
-        })
+        let mut groups: Vec<Group> = groups.into_iter().map(|(_, group)| group).collect();
+        let failed = |group: &Group| {
+            if group.recipe.stop_loss.is_some() { group.runs - group.converged } else { group.diverged }
+        };
+        failures.retain(|&(at, ..)| 2 * failed(&groups[at]) > groups[at].runs);
+        failures.sort_by_key(|&(at, ..)| (std::cmp::Reverse(failed(&groups[at])), at));
+        let mut causes = Vec::new();
+        for (at, run, weights, problem, shape) in
+            failures.iter().step_by(failures.len().div_ceil(MOST_DIAGNOSED).max(1))
+        {
+            let (Group { recipe, outcomes, diagnosis, .. }, seed) =
+                (&mut groups[*at], seed.wrapping_add(*run));
+            let patient = Patient {
+                engine: self,
+                task: problem.split(),
+                shape,
+                recipe,
+                seed,
+                weights,
+                outcome: outcomes[*run as usize],
+            };
+            *diagnosis =
+                patient.diagnose().filter(|found| !causes.contains(&found.cause)).map(|found| (seed, found));
+            causes.extend(diagnosis.as_ref().map(|(_, found)| found.cause));
+        }
+        Ok(Sweep { seed, groups, best: best.map(|(_, model)| model) })
     }
 }
 
@@ -140,37 +148,6 @@ fn find_or_push<T>(list: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool, new: impl 
         list.len() - 1
     });
     &mut list[at]
-}
-
-impl Group {
-    fn new(recipe: Recipe, outcomes: Vec<Outcome>) -> Self {
-        let ended = || outcomes.iter().filter(|outcome| outcome.end != End::Interrupted);
-        let count = |end| ended().filter(|outcome| outcome.end == end).count() as u64;
-        let (runs, converged) = (ended().count() as u64, count(End::Converged));
-        let is_timed = |outcome: &&Outcome| {
-            if recipe.stop_loss.is_some() {
-                outcome.end == End::Converged
-            } else {
-                outcome.end != End::Diverged
-            }
-        };
-        Self {
-            runs,
-            converged,
-            interval: share_interval(converged, runs),
-            diverged: count(End::Diverged),
-            epochs: Spread::of(ended().filter(is_timed).map(|outcome| outcome.epochs as f64)),
-            loss: Spread::of(
-                ended()
-                    .map(|outcome| if outcome.end == End::Diverged { f64::INFINITY } else { outcome.loss }),
-            ),
-            holdout_loss: Spread::of(
-                ended().filter(|outcome| outcome.holdout_loss.is_some()).map(Outcome::score),
-            ),
-            recipe,
-            outcomes,
-        }
-    }
 }
 
 impl Sweep {

@@ -161,6 +161,14 @@ impl Subject<'_> {
     }
 }
 
+impl Model {
+    /// The formula that it was fitted to, given its text.
+    pub(super) fn formula(&self, text: &str) -> Result<Formula> {
+        let names: Vec<String> = self.outputs.iter().map(|column| column.name.clone()).collect();
+        Formula::parse(text, self.inputs.iter().map(Input::of).collect::<Result<_>>()?, &names)
+    }
+}
+
 impl Engine {
     /// Checks each output of fitted code again, against what its model holds of the source.
     pub fn verify(&self, model: &Model, effort: Effort, seed: u64) -> Result<Vec<Finding>> {
@@ -201,9 +209,7 @@ impl Engine {
                 each(&|subject, budget| examine(subject, &Truth::Model(source), &[], budget))
             }
             Reference::Formula(text) => {
-                let names: Vec<String> = model.outputs.iter().map(|column| column.name.clone()).collect();
-                let formula =
-                    Formula::parse(text, model.inputs.iter().map(Input::of).collect::<Result<_>>()?, &names)?;
+                let formula = model.formula(text)?;
                 let landmarks = formula.landmarks().concat();
                 each(&|subject, budget| {
                     let mut finding = examine(subject, &Truth::Formula(&formula), &landmarks, budget)?;

@@ -3,12 +3,14 @@
 mod bounds;
 mod check;
 mod enclosure;
+mod errors;
 mod prove;
 mod search;
 mod truth;
 
 pub(crate) use check::SEARCH_MARGIN;
 pub use check::{Effort, Finding};
+pub(crate) use errors::Errors;
 pub(crate) use search::{Worst, search, spread};
 use serde::{Deserialize, Serialize};
 use strum::Display;

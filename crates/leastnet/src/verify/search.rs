@@ -32,7 +32,8 @@ pub(crate) fn spread(inputs: &[Column], count: usize, to_faces: bool, random: &m
                 }
                 _ => 0.5 + 0.5 * random.signed(),
             };
-            points.push(input.clamped(input.range[0] + share * (input.range[1] - input.range[0])));
+            let [low, high] = input.usual_range();
+            points.push(input.clamped(low + share * (high - low)));
         }
     }
     points

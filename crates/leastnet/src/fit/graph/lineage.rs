@@ -4,6 +4,7 @@ use super::curve::Kinds;
 use super::grow::{self, Growth};
 use super::survey::Survey;
 use super::{MOST_NODES, reshape};
+use crate::Cost;
 use crate::fit::lower::{Layout, Precision};
 use crate::fit::sketch::{Fitter, Node, Sketch};
 use crate::fit::{Goal, Rows};
@@ -24,6 +25,7 @@ const MOST_PARAMETERS: usize = 160;
 pub(super) struct Individual {
     pub sketch: Sketch,
     rms: f64,
+    pub cost: Cost,
     pub score: f64,
     /// The logarithm of the score that it is likely to have once it is within the budget.
     pub merit: f64,
@@ -61,6 +63,7 @@ impl<'a> Lineage<'a> {
         let nothing = Individual {
             sketch: start.clone(),
             rms: f64::INFINITY,
+            cost: Cost::default(),
             score: f64::INFINITY,
             merit: f64::INFINITY,
         };
@@ -108,11 +111,12 @@ impl<'a> Lineage<'a> {
         let layout =
             Layout::new(&sketch, &profile, goal, Precision::likely(&sketch, 1.2 * (1.0 - error.min(AIM))));
         self.fitter.work += 2e4 * sketch.nodes.len() as f64;
-        let score = goal.options.score(layout.cost(goal));
+        let cost = layout.cost(goal);
+        let score = goal.options.score(cost);
         let merit = libm::log(score)
             + self.shortness((error + layout.shortfall) / self.ratio)
             + PER_PARAMETER * sketch.parameters().len() as f64;
-        Individual { sketch, rms, score, merit: if merit.is_nan() { f64::INFINITY } else { merit } }
+        Individual { sketch, rms, cost, score, merit: if merit.is_nan() { f64::INFINITY } else { merit } }
     }
 
     /// Gives up early if the RMS error stays far above `hope`.

@@ -45,7 +45,7 @@ pub(super) fn search(goal: &Goal, others: Vec<Sketch>, bar: f64, share: f64) -> 
         .into_par_iter()
         .map(begin)
         .collect();
-    let mut finalists = Vec::new();
+    let mut finalists = Vec::<lineage::Individual>::new();
     let mut merits = Vec::new();
     for (round, (count, part)) in ROUNDS.into_iter().chain(EXTRA_ROUNDS).enumerate() {
         lineages.truncate(count);
@@ -56,6 +56,11 @@ pub(super) fn search(goal: &Goal, others: Vec<Sketch>, bar: f64, share: f64) -> 
             .for_each(|lineage| lineage.evolve(goal.work(WORK) * part / count as f64, heat));
         lineages.sort_by(|a, b| a.merit().total_cmp(&b.merit()));
         finalists.extend(lineages.iter_mut().flat_map(Lineage::take_finalists));
+        let leader = finalists.iter().min_by(|a, b| a.merit.total_cmp(&b.merit));
+        goal.engine.show_candidates(
+            leader.map(|leader| (leader.score, Method::Graph, leader.cost)).into_iter(),
+            false,
+        );
         goal.engine.advance(if round < ROUNDS.len() { share * part } else { 0.0 });
         merits.push(lineages[0].merit());
         let is_settled = round + 1 >= ROUNDS.len() && merits[round] > merits[round - 2] - STILL_GAINING;

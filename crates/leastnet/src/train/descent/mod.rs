@@ -7,9 +7,9 @@ use layout::Layout;
 pub(super) use layout::is_online_descent;
 use rule::Rule;
 
-use super::job::Worker;
 use super::problem::Walk;
 use super::referee::{End, Referee};
+use super::worker::Worker;
 use crate::Schedule;
 use crate::random::{Purpose, Random};
 
@@ -95,6 +95,9 @@ impl Population<'_, '_> {
             self.worker.advance(epochs * self.running as u64);
             if (threshold || job.task.holdout.len() > 0) && self.clock.is_multiple_of(self.beat) {
                 self.test(threshold);
+            }
+            if self.worker.is_watched() {
+                self.show();
             }
             let stopped = self.worker.stopped();
             if self.clock == self.due || stopped {
@@ -182,11 +185,27 @@ impl Population<'_, '_> {
         }
     }
 
+    fn show(&mut self) {
+        let (rows, lanes, problem) =
+            (self.worker.watched_rows(), self.lanes.len(), self.worker.job.task.problem);
+        self.layout.squares(&self.rule.weights, rows, &mut self.squares[0], &mut self.worker.objective);
+        let loss = |at: usize| {
+            (problem.loss(self.squares[0][at..].iter().step_by(lanes).copied(), rows.len()).user, at)
+        };
+        let losses: Vec<(f64, usize)> =
+            (0..lanes).filter(|&at| self.lanes[at].began.is_some()).map(loss).collect();
+        if let Some(&(_, best)) = losses.iter().min_by(|a, b| a.0.abs().total_cmp(&b.0.abs())) {
+            self.rule.copy_weights(best, &mut self.weights);
+            self.worker.show(losses.into_iter().map(|(loss, _)| loss).collect(), &self.weights);
+        }
+    }
+
     /// Logs and ends the runs that are due.
     fn attend(&mut self, stopped: bool) {
         for at in 0..self.lanes.len() {
             let Lane { referee, began: Some(began) } = &mut self.lanes[at] else { continue };
             let epoch = self.clock - *began;
+            referee.record(epoch, |kept| self.rule.copy_weights(at, kept));
             if referee.logs(epoch) {
                 self.rule.copy_weights(at, &mut self.weights);
                 referee.log(epoch, self.worker.objective.loss(&self.weights, self.worker.job.task.training));

@@ -5,10 +5,11 @@
 
 mod evidence;
 
-use super::job::{Evidence, Worker};
+use super::job::Evidence;
 use super::pass::{RowsPass, Source};
 use super::problem::{Loss, Walk};
 use super::referee::{End, Referee};
+use super::worker::Worker;
 use crate::Shape;
 use crate::linear::{Upper, dot};
 use crate::simd::{Buffer, zeros};

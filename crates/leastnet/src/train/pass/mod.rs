@@ -7,6 +7,7 @@
 //! | `rows` | different rows, on one net | one net, or large nets or batches |
 
 mod backward;
+mod health;
 mod nets;
 mod objective;
 mod online;
@@ -14,6 +15,8 @@ mod rows;
 #[cfg(test)]
 mod tests;
 
+pub use health::LayerHealth;
+pub(super) use health::health;
 pub(super) use nets::NetsPass;
 pub(super) use objective::Objective;
 pub(super) use online::OnlinePass;

@@ -113,6 +113,12 @@ impl<'a> RowsPass<'a> {
         }
     }
 
+    /// One of the net's values on the rows of the last tile, and the errors that reached it.
+    pub fn line(&self, value: usize, rows: usize) -> (&[f32], &[f32]) {
+        let start = value * self.tile.stride;
+        (&self.tile.values[start..][..rows], &self.errors[start..][..rows])
+    }
+
     /// The most rows that [`jacobian`](Self::jacobian) takes.
     pub fn tile_rows(&self) -> usize {
         self.tile.stride
