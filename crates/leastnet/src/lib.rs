@@ -41,7 +41,7 @@
 //! # Ok::<(), leastnet::Error>(())
 //! ```
 //!
-//! [`Model::export`] writes the model as JSON, C, Rust, ONNX or an HTML report. Work is spread over the current
+//! [`Model::export`] writes the model as JSON, C, Rust, Verilog, ONNX or an HTML report. Work is spread over the current
 //! `rayon` thread pool, and one seed gives one result whatever its size.
 
 mod classics;
@@ -51,6 +51,7 @@ mod error;
 mod files;
 mod fit;
 mod fixed;
+mod fpga;
 mod import;
 mod linear;
 mod model;
@@ -71,11 +72,12 @@ pub use data::{
     ColumnSummary, DateOrder, Form, Formula, Input, Kind, Meaning, Samples, Selection, Separator, Summary,
     Table, TableColumn, TableOptions, run_command,
 };
-pub use emit::{Format, csv_text, function_name};
+pub use emit::{Format, csv_text, function_name, module_name};
 pub use error::{Error, Result};
 pub use files::FileBatch;
 pub use fit::{Allowance, Candidate, Coverage, Fit, FitOptions, Minimize, Obstacle, Shortfall, Source};
-pub use fixed::{Chip, Cost};
+pub use fixed::{Chip, Cost, Fabric};
+pub use fpga::{Layout, Rehearsal, Trainer, WordLengths};
 pub use model::{Budget, Claim, Code, Confusion, Method, Model, Net, Predicted, Predictor, Score, Training};
 pub use net::{Activation, Column, Layer, MOST_PARAMETERS, Node, NodeKind, Shape, Wiring};
 pub use random::fresh_seed;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 use leastnet::{Allowance, Chip, Effort, FitOptions, Method, Minimize, NodeKind};
 
-use super::{SourceArgs, WatchArgs, one_of, parse_plainly};
+use super::{CodeArgs, SourceArgs, WatchArgs, one_of, parse_plainly};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("budget").required(true)))]
@@ -22,10 +22,10 @@ pub struct FitArgs {
     /// The cost to make small. balanced is flash × cycles
     #[arg(long, default_value_t, value_name = "COST", value_parser = one_of::<Minimize>())]
     minimize: Minimize,
-    /// The most bytes of flash
+    /// The most bytes of flash, or logic cells
     #[arg(long, value_name = "BYTES")]
     max_flash: Option<u32>,
-    /// The most cycles on AVR, or instructions on Arm
+    /// The most cycles on AVR, instructions on Arm, or clocks of latency
     #[arg(long, value_name = "N")]
     max_cycles: Option<u32>,
     /// The families to try [default: all]
@@ -41,12 +41,11 @@ pub struct FitArgs {
     /// [default: 0 for a grid, else 0.2]
     #[arg(long, value_name = "FRACTION", requires = "file", conflicts_with_all = ["formula", "command"])]
     pub holdout: Option<f64>,
-    /// Write the result (.c with its .h, .rs or .json) or a report (.html). May be repeated
+    /// Write the result (.c with its .h, .rs, .v or .json) or a report (.html). May be repeated
     #[arg(short, long, value_name = "PATH")]
     pub output: Vec<PathBuf>,
-    /// Also write a self-test beside each .c file
-    #[arg(long)]
-    pub testbench: bool,
+    #[command(flatten)]
+    pub code: CodeArgs,
     #[command(flatten)]
     pub source: SourceArgs,
     #[command(flatten)]
@@ -62,6 +61,7 @@ impl FitArgs {
             allowances: [&self.max_error[..], &self.rmse].concat(),
             rms: !self.rmse.is_empty(),
             chip: self.chip,
+            layout: self.code.layout.unwrap_or_default(),
             minimize: self.minimize,
             max_flash: self.max_flash,
             max_cycles: self.max_cycles,

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod export;
 mod fit;
 mod source;
 mod training;
@@ -9,6 +10,7 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+pub use export::{CodeArgs, ExportArgs, RehearseArgs};
 pub use fit::FitArgs;
 use leastnet::{Effort, Error, Input, Simd};
 pub use source::{SourceArgs, TableArgs};
@@ -88,17 +90,10 @@ pub enum Command {
         #[command(flatten)]
         source: SourceArgs,
     },
-    /// Write a model as C, Rust or ONNX
-    Export {
-        /// A model file
-        model: PathBuf,
-        /// A file ending in .c, .rs, .onnx, .json or .html. May be repeated
-        #[arg(short, long, value_name = "PATH", required = true)]
-        output: Vec<PathBuf>,
-        /// Also write a self-test beside each .c file
-        #[arg(long)]
-        testbench: bool,
-    },
+    /// Write a model as C, Rust, Verilog or ONNX
+    Export(ExportArgs),
+    /// Train in the arithmetic of `export --trainer`, beside floating point, to check it before synthesis
+    Rehearse(RehearseArgs),
     /// Read a net from FANN (.net), or from PyTorch, Keras or scikit-learn (.onnx)
     Import(ImportArgs),
     /// Show how a data file is read, or what a model holds

@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use leastnet::{
-    Code, Column, Effort, FileBatch, Finding, Fit, Format, Formula, Model, Result, Source, fresh_seed,
+    Chip, Code, Column, Effort, FileBatch, Finding, Fit, Format, Formula, Model, Result, Source, fresh_seed,
     function_name,
 };
 use serde_json::{Value, json};
 
-use super::{check_file, check_outputs, check_testbench, is_report, read, write_outputs, write_reports};
+use super::{
+    check_code, check_file, check_outputs, is_report, is_verilog, read, write_outputs, write_reports,
+};
 use crate::args::{Common, FitArgs, misuse};
 use crate::console::{Report, table};
 use crate::watch::{Work, watch, with_bar};
@@ -17,7 +19,14 @@ use leastnet::text::figure;
 pub fn run(args: &FitArgs, common: &Common) -> Result<Report> {
     let (source, options) = (&args.source, args.options(common.seed));
     check_outputs(&args.output, source.file.as_deref())?;
-    check_testbench(args.testbench, &args.output)?;
+    check_code(&args.code, &args.output)?;
+    if matches!(options.chip, Chip::CortexM4f | Chip::Host) && args.output.iter().any(|path| is_verilog(path))
+    {
+        return Err(misuse(
+            "chip",
+            format!("code for {} may use floats, which Verilog cannot; give --chip ice40", options.chip),
+        ));
+    }
     if args.output.iter().any(|path| matches!(Format::of(path), Ok(Format::Onnx))) {
         return Err(misuse("output", "ONNX is for trained nets; write fitted code as .c, .rs or .json"));
     }
@@ -56,7 +65,7 @@ pub fn run(args: &FitArgs, common: &Common) -> Result<Report> {
         &mut report,
     )?;
     match &fit.model {
-        Ok(model) => write_outputs(model, &others, args.testbench, batch, &mut report)?,
+        Ok(model) => write_outputs(model, &others, &args.code, batch, &mut report)?,
         Err(_) => batch.commit()?,
     }
     if fit.model.is_ok() && others.is_empty() {

@@ -4,6 +4,7 @@ mod apply;
 mod demo;
 mod fit;
 mod inspect;
+mod rehearse;
 mod sweep;
 mod train;
 
@@ -12,9 +13,10 @@ use std::path::{Path, PathBuf};
 
 use leastnet::{
     Code, Confusion, FileBatch, Format, Meaning, Model, Recipe, Samples, Score, Settings, function_name,
+    module_name,
 };
 
-use crate::args::{Command, Common, SourceArgs, misuse};
+use crate::args::{CodeArgs, Command, Common, SourceArgs, misuse};
 use crate::console::{Report, aside, labelled, table};
 use leastnet::text::{count, counted, list};
 
@@ -33,7 +35,8 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
             return Ok(true);
         }
         Command::Eval { model, source } => apply::eval(&model, &source, common)?,
-        Command::Export { model, output, testbench } => apply::export(&model, &output, testbench)?,
+        Command::Export(args) => apply::export(&args)?,
+        Command::Rehearse(args) => rehearse::run(&args, common)?,
         Command::Import(args) => apply::import(&args)?,
         Command::Inspect { file, table } => inspect::run(&file, &table)?,
         Command::Demo { experiment } => demo::run(experiment, common)?,
@@ -102,9 +105,29 @@ fn write_reports(
     Ok(others)
 }
 
-fn check_testbench(is_wanted: bool, paths: &[PathBuf]) -> leastnet::Result<()> {
-    let has_c = paths.iter().any(|path| matches!(Format::of(path), Ok(Format::C)));
-    if is_wanted && !has_c { Err(misuse("testbench", "it tests C code; add -o NAME.c")) } else { Ok(()) }
+fn is_verilog(path: &Path) -> bool {
+    matches!(Format::of(path), Ok(Format::Verilog))
+}
+
+fn check_code(code: &CodeArgs, paths: &[PathBuf]) -> leastnet::Result<()> {
+    match paths.iter().any(|path| is_verilog(path) || matches!(Format::of(path), Ok(Format::C))) {
+        false if code.testbench => {
+            Err(misuse("testbench", "it tests C or Verilog; add -o NAME.c or -o NAME.v"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// For commands that give a float net.
+fn check_net_outputs(paths: &[PathBuf], source: Option<&Path>) -> leastnet::Result<()> {
+    if let Some(path) = paths.iter().find(|path| is_verilog(path)) {
+        let convert = format!("leastnet fit model.json --max-error 0.1% --chip ice40 -o {}", path.display());
+        return Err(misuse(
+            "output",
+            format!("Verilog is for integer code; save model.json, and convert it with `{convert}`"),
+        ));
+    }
+    check_outputs(paths, source)
 }
 
 fn check_distinct(path: &Path, source: Option<&Path>) -> leastnet::Result<()> {
@@ -120,7 +143,7 @@ fn check_distinct(path: &Path, source: Option<&Path>) -> leastnet::Result<()> {
 fn write_outputs(
     model: &Model,
     paths: &[PathBuf],
-    testbench: bool,
+    options: &CodeArgs,
     mut batch: FileBatch,
     report: &mut Report,
 ) -> leastnet::Result<()> {
@@ -134,23 +157,41 @@ fn write_outputs(
     let mut failure = Ok(());
     let mut written = Vec::new();
     for path in paths {
-        match (model.stage(path, &mut batch), Format::of(path)?) {
+        let layout = options.layout.or(model.code().map(Code::layout)).unwrap_or_default();
+        let staged = if is_verilog(path) {
+            model.stage_verilog(path, layout, options.testbench, &mut batch)
+        } else {
+            model.stage(path, &mut batch).map(|()| None)
+        };
+        match (staged, Format::of(path)?) {
             (Err(error @ leastnet::Error::Export { .. }), _) => failure = Err(error),
             (Err(error), _) => return Err(error),
-            (Ok(()), Format::C) => {
+            (Ok(bench), Format::Verilog) => {
+                let cost = model.code().map(|code| code.cost_as(layout)).unwrap_or_default();
+                let latency = counted(cost.cycles, "clock");
+                written.push(format!(
+                    "{}, with the {layout} module {}: {latency} of latency; {}",
+                    path.display(),
+                    module_name(path),
+                    cost.describe_fabric()
+                ));
+                written.extend(bench.map(|bench| format!("{}, which prints PASS or FAIL", bench.display())));
+                report.json["verilog"] = serde_json::json!({"layout": layout, "cost": cost});
+            }
+            (Ok(_), Format::C) => {
                 written.push(format!("{} and its header, with {}", path.display(), functions(path)));
-                if testbench {
+                if options.testbench {
                     written.push(format!(
                         "{}, which prints PASS or FAIL",
                         model.stage_testbench(path, &mut batch)?.display()
                     ));
                 }
             }
-            (Ok(()), Format::Json) if model.code().is_some_and(Code::holds_rows) => {
+            (Ok(_), Format::Json) if model.code().is_some_and(Code::holds_rows) => {
                 written.push(format!("{}, which holds rows of the source for `verify`", path.display()))
             }
-            (Ok(()), Format::Rust) => written.push(format!("{}, with {}", path.display(), functions(path))),
-            (Ok(()), _) => written.push(path.display().to_string()),
+            (Ok(_), Format::Rust) => written.push(format!("{}, with {}", path.display(), functions(path))),
+            (Ok(_), _) => written.push(path.display().to_string()),
         }
     }
     batch.commit()?;

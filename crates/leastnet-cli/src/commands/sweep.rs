@@ -6,14 +6,14 @@ use std::io::{self, Write};
 use leastnet::{End, Error, FileBatch, Group, Result, Spread, Sweep};
 use serde_json::{Value, json};
 
-use super::{check_file, check_outputs, load, note_unused, write_outputs, write_reports};
-use crate::args::{Common, SweepArgs};
+use super::{check_file, check_net_outputs, load, note_unused, write_outputs, write_reports};
+use crate::args::{CodeArgs, Common, SweepArgs};
 use crate::console::{Report, table};
 use crate::watch::{Work, was_interrupted, watch};
 
 pub fn run(args: &SweepArgs, common: &Common) -> Result<Report> {
     let (grid, source) = (args.training.grid(common.seed, true)?, args.source.file.as_deref());
-    check_outputs(&args.output, source)?;
+    check_net_outputs(&args.output, source)?;
     [&args.runs, &args.watch.log].into_iter().try_for_each(|path| check_file(path.as_deref(), source))?;
     let (samples, work) = (load(&args.source, None)?, Work { label: "Sweeping", chip: None });
     let sweep = watch(common.simd, work, &args.watch, |engine| engine.sweep(&samples, &grid, args.seeds))?;
@@ -39,7 +39,7 @@ pub fn run(args: &SweepArgs, common: &Common) -> Result<Report> {
     }
     let others = write_reports(&args.output, |_| Ok(sweep.report()), &mut batch, &mut report)?;
     match &sweep.best {
-        Some(best) => write_outputs(best, &others, false, batch, &mut report)?,
+        Some(best) => write_outputs(best, &others, &CodeArgs::default(), batch, &mut report)?,
         None if others.is_empty() => batch.commit()?,
         None => {
             batch.commit()?;

@@ -4,9 +4,10 @@ use leastnet::{FileBatch, Result, Samples, Settings, Trained};
 use serde_json::{Value, json};
 
 use super::{
-    check_file, check_outputs, is_report, load, note_unused, report_confusion, write_outputs, write_reports,
+    check_file, check_net_outputs, is_report, load, note_unused, report_confusion, write_outputs,
+    write_reports,
 };
-use crate::args::{Common, TrainArgs};
+use crate::args::{CodeArgs, Common, TrainArgs};
 use crate::console::{Report, table};
 use crate::watch::{Work, watch};
 use leastnet::text::{count, figure};
@@ -15,7 +16,7 @@ pub fn run(args: &TrainArgs, common: &Common) -> Result<Report> {
     let record = args.output.iter().any(|path| is_report(path));
     let settings =
         Settings { log_every: args.log_every, record, ..args.training.grid(common.seed, false)?.remove(0) };
-    check_outputs(&args.output, args.source.file.as_deref())?;
+    check_net_outputs(&args.output, args.source.file.as_deref())?;
     check_file(args.watch.log.as_deref(), args.source.file.as_deref())?;
     let (samples, work) = (load(&args.source, None)?, Work { label: "Training", chip: None });
     let trained = watch(common.simd, work, &args.watch, |engine| engine.train(&samples, &settings))?;
@@ -39,7 +40,7 @@ pub fn run(args: &TrainArgs, common: &Common) -> Result<Report> {
     report_confusion(&mut report, score, rows);
     let mut batch = FileBatch::default();
     let others = write_reports(&args.output, |_| trained.report(&samples), &mut batch, &mut report)?;
-    write_outputs(model, &others, false, batch, &mut report)?;
+    write_outputs(model, &others, &CodeArgs::default(), batch, &mut report)?;
     if others.is_empty() {
         report.line("Note", "the model was not saved; add -o model.json, or -o model.c");
     }

@@ -1,4 +1,4 @@
-"""Opens each page in Chromium, wide and light and then narrow and dark. Prints its text, or fails with what is wrong."""
+"""Opens each page in Chromium, wide and light and then narrow and dark. Prints its text, or fails."""
 
 import sys
 from pathlib import Path
@@ -10,9 +10,11 @@ FAULTS = """() => {
   if (document.documentElement.scrollWidth > innerWidth) faults.push("the page is wider than the window");
   for (const svg of document.querySelectorAll("svg[role=img]")) {
     const whole = svg.getBoundingClientRect();
-    const labels = [...svg.querySelectorAll("text")].map(text => [text.textContent, text.getBoundingClientRect()]);
+    const labels = [...svg.querySelectorAll("text")]
+      .map(text => [text.textContent, text.getBoundingClientRect()]);
     labels.forEach(([name, a], at) => {
-      if (a.left < whole.left - 1 || a.right > whole.right + 1 || a.top < whole.top - 1 || a.bottom > whole.bottom + 1)
+      if (a.left < whole.left - 1 || a.right > whole.right + 1
+          || a.top < whole.top - 1 || a.bottom > whole.bottom + 1)
         faults.push(`${name} is cut off`);
       for (const [other, b] of labels.slice(0, at))
         if (a.left < b.right && b.left < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom)

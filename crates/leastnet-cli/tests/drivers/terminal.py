@@ -1,6 +1,7 @@
 """Runs a command in a pseudo-terminal until its screen shows a text, and then stops it by a key or a signal.
 
-Usage: terminal.py TEXT KEY|SIGNAL COMMAND...  Prints that screen, what followed the view, and the exit status.
+Usage: terminal.py TEXT KEY|SIGNAL COMMAND...
+Prints that screen, what followed the view, and the exit status.
 """
 
 import fcntl

@@ -16,10 +16,15 @@ const TOLERANCE: f64 = 1e-4;
 pub fn write(model: &Model, name: &str, header: &str, to: &mut dyn Write) -> io::Result<()> {
     let (inputs, outputs) = (model.inputs.len(), Column::width(&model.outputs));
     let rows = (CELLS / (inputs + outputs)).max(8);
-    let mut points = spread(&model.inputs, rows, true, &mut Random::shared(Purpose::Search));
     let (kind, function, slack, cells) = match model.code().filter(|code| code.is_integer()) {
-        Some(code) => ("int16_t", format!("{name}_fixed"), String::new(), integer_rows(model, code, &points)),
+        Some(code) => (
+            "int16_t",
+            format!("{name}_fixed"),
+            String::new(),
+            integer_rows(model, code, rows).iter().map(i32::to_string).collect::<Vec<_>>(),
+        ),
         None => {
+            let mut points = spread(&model.inputs, rows, true, &mut Random::shared(Purpose::Search));
             points.iter_mut().for_each(|value| *value = (*value as f32).into());
             let results = match model.classes().len() {
                 0 => model.predict(&points),
@@ -80,8 +85,9 @@ int main(void) {{
     )
 }
 
-/// The last two rows hold the extreme codes, which may lie outside the ranges.
-fn integer_rows(model: &Model, code: &Code, points: &[f64]) -> Vec<String> {
+/// Inputs, each followed by their outputs. The last two rows hold the extreme codes, which may lie outside the ranges.
+pub fn integer_rows(model: &Model, code: &Code, rows: usize) -> Vec<i32> {
+    let points = spread(&model.inputs, rows, true, &mut Random::shared(Purpose::Search));
     let (inputs, width) = (model.inputs.len(), model.inputs.len() + model.outputs.len());
     let mut codes: Vec<i32> = points
         .iter()
@@ -92,5 +98,5 @@ fn integer_rows(model: &Model, code: &Code, points: &[f64]) -> Vec<String> {
     codes.extend([-32_768, 32_767].into_iter().flat_map(|end| std::iter::repeat_n(end, inputs)));
     let results = Simulator::new(&code.program, Simd::default()).run_codes(&codes, inputs);
     let rows = codes.chunks(inputs).zip(results.chunks(width - inputs));
-    rows.flat_map(|(codes, results)| codes.iter().chain(results)).map(i32::to_string).collect()
+    rows.flat_map(|(codes, results)| codes.iter().chain(results)).copied().collect()
 }

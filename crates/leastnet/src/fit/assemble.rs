@@ -6,7 +6,7 @@ use super::{Candidate, Fit, FitOptions, Goal, Obstacle, Shortfall, Source, formu
 use crate::data::describe_point;
 use crate::fixed::{Program, Word};
 use crate::model::{Body, Reference};
-use crate::{Budget, Claim, Code, Effort, Error, Finding, Method, Model, Result};
+use crate::{Budget, Chip, Claim, Code, Effort, Error, Finding, Method, Model, Result};
 
 /// A program's outputs are kept on this many points, so that its code can be checked without running it.
 const STORED_ROWS: usize = 2048;
@@ -62,7 +62,7 @@ pub(super) fn run(problem: &Problem, source: Source, options: &FitOptions) -> Re
         candidate.chosen &= code.is_some_and(|code| code.is_integer() != candidate.float)
     });
     let formula_cost = if let Source::Formula(formula) = source {
-        Some(formula_cost::estimate(formula, options.chip))
+        formula_cost::estimate(formula, options.chip)
     } else {
         None
     };
@@ -180,8 +180,9 @@ fn within_limits(model: Model, options: &FitOptions, budgets: &[Budget]) -> Resu
         return Ok(model);
     };
     let reason = format!(
-        "the nearest to the limits that meets it takes {} bytes of flash and {} {}",
+        "the nearest to the limits that meets it takes {} {} and {} {}",
         cost.flash,
+        options.chip.size_unit(),
         cost.cycles,
         options.chip.time_unit()
     );
@@ -275,6 +276,7 @@ fn assemble(
     };
     let code = Code {
         chip: options.chip,
+        layout: Some(options.layout).filter(|_| options.chip == Chip::Ice40),
         seed: problem.seed,
         command: options.command.clone(),
         claims,

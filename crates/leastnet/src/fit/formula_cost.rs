@@ -52,7 +52,7 @@ const CORTEX_M4F: Prices =
 /// A guess at the bytes of constants and the operations in a desktop library.
 const HOST: Prices = [[0, 1], [0, 1], [0, 1], [0, 1], [300, 20], [300, 20], [300, 25], [100, 30], [600, 50]];
 
-pub(super) fn estimate(formula: &Formula, chip: Chip) -> Cost {
+pub(super) fn estimate(formula: &Formula, chip: Chip) -> Option<Cost> {
     use Routine::{Add, Circular, Divide, Exponential, Inverse, Logarithm, Multiply, Power, Root};
     // With the bytes to call a routine or load a constant, and the share of a routine that no other one uses too.
     let (prices, call, own_share) = match chip {
@@ -60,6 +60,7 @@ pub(super) fn estimate(formula: &Formula, chip: Chip) -> Cost {
         Chip::CortexM0 => (CORTEX_M0, 6, 0.3),
         Chip::CortexM4f => (CORTEX_M4F, 4, 0.8),
         Chip::Host => (HOST, 0, 1.0),
+        Chip::Ice40 => return None,
     };
     let (steps, mut varies, mut calls, mut constants) = (formula.steps(), Vec::new(), Vec::new(), 0);
     for step in steps {
@@ -108,9 +109,10 @@ pub(super) fn estimate(formula: &Formula, chip: Chip) -> Cost {
         + call * (calls.len() as u32 + constants)
         + 4 * constants;
     let loads = if chip == Chip::Host { 0 } else { constants + formula.inputs().len() as u32 + 2 };
-    Cost {
+    Some(Cost {
+        fabric: None,
         flash: flash.max(2),
         ram: 0,
         cycles: (calls.iter().map(|&routine| prices[routine as usize][1]).sum::<u32>() + loads).max(1),
-    }
+    })
 }

@@ -259,7 +259,7 @@ impl<'a> Goal<'a> {
         residuals.iter_mut().for_each(|residual| *residual += stored(offset) / budget - offset);
         let (output, cost) = (
             Column { offset: stored(offset), scale, ..self.problem.output(self.target) },
-            program.cost(self.options.chip),
+            self.options.cost(&program),
         );
         Attempt {
             method,

@@ -4,7 +4,12 @@ use std::str::FromStr;
 
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
-use crate::{Budget, Chip, Cost, Effort, Error, Method, NodeKind, Result};
+use crate::fixed::Program;
+use crate::{Budget, Chip, Cost, Effort, Error, Layout, Method, NodeKind, Result};
+
+/// On an FPGA, a DSP and a block RAM count as a quarter of the logic cells that the UP5K has for each.
+const CELLS_PER_DSP: u32 = 165;
+const CELLS_PER_RAM: u32 = 44;
 
 /// An error that is allowed. It parses from `0.05`, `0.1%` or `dew=0.05`.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,9 +44,11 @@ pub struct FitOptions {
     pub rms: bool,
     /// What the code is to be cheap on.
     pub chip: Chip,
+    /// For an FPGA, the layout whose cost counts.
+    pub layout: Layout,
     /// Which cost to make small.
     pub minimize: Minimize,
-    /// The most bytes of flash.
+    /// The most bytes of flash, or logic cells.
     pub max_flash: Option<u32>,
     /// The most cycles, in the chip's [`time_unit`](Chip::time_unit).
     pub max_cycles: Option<u32>,
@@ -89,6 +96,7 @@ impl FitOptions {
             allowances: vec![allowance.into()],
             rms: false,
             chip: Chip::default(),
+            layout: Layout::default(),
             minimize: Minimize::default(),
             max_flash: None,
             max_cycles: None,
@@ -168,6 +176,10 @@ impl FitOptions {
         if self.rms { Budget::Rmse(amount) } else { Budget::MaxError(amount) }
     }
 
+    pub(super) fn cost(&self, program: &Program) -> Cost {
+        program.likely_cost(self.chip, self.layout)
+    }
+
     /// How many times over its tightest limit a cost is.
     pub(super) fn excess(&self, cost: Cost) -> f64 {
         let limits = [
@@ -179,7 +191,10 @@ impl FitOptions {
 
     /// Lower is better. Whatever is within the limits beats whatever is not.
     pub(super) fn score(&self, cost: Cost) -> f64 {
-        let (flash, cycles, excess) = (f64::from(cost.flash), f64::from(cost.cycles), self.excess(cost));
+        let blocks =
+            cost.fabric.map_or(0, |fabric| CELLS_PER_DSP * fabric.dsps + CELLS_PER_RAM * fabric.rams);
+        let size = f64::from(cost.flash + blocks) * if cost.exceeds_up5k() { 4.0 } else { 1.0 };
+        let (flash, cycles, excess) = (size, f64::from(cost.cycles), self.excess(cost));
         // A little of the other cost breaks ties. Squares make each ratio of scores mean about the same.
         match self.minimize {
             _ if excess > 1.0 => 1e15 * excess * excess,

@@ -1,4 +1,4 @@
-//! The processors that code is fitted for.
+//! The chips that code is fitted for.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
@@ -22,6 +22,8 @@ pub enum Chip {
     #[serde(rename = "cortex-m4f")]
     #[strum(serialize = "cortex-m4f")]
     CortexM4f,
+    /// A Lattice iCE40 UltraPlus FPGA, such as the UP5K.
+    Ice40,
     /// A desktop or server processor.
     Host,
 }
@@ -32,18 +34,23 @@ impl Chip {
         match self {
             Self::Avr => "cycles",
             Self::CortexM0 | Self::CortexM4f => "instructions",
+            Self::Ice40 => "clocks",
             Self::Host => "operations",
         }
     }
 
     /// What [`Cost::flash`](super::Cost::flash) is of on it.
     pub fn size_name(self) -> &'static str {
-        "flash"
+        if self == Self::Ice40 { "cells" } else { "flash" }
     }
 
     /// What [`Cost::flash`](super::Cost::flash) counts on it.
     pub fn size_unit(self) -> &'static str {
-        if self == Self::Host { "bytes of constants" } else { "bytes of flash" }
+        match self {
+            Self::Ice40 => "logic cells",
+            Self::Host => "bytes of constants",
+            _ => "bytes of flash",
+        }
     }
 
     /// Beyond this, an AVR could not address its tables.
@@ -51,7 +58,7 @@ impl Chip {
         if self == Self::Avr { 30_000 } else { u32::MAX }
     }
 
-    /// Whether code for it may compute with this kind of value. An AVR takes 32 bits where 16 are too coarse.
+    /// Whether code for it may compute with this kind of value. Any takes 32 bits where 16 are too coarse.
     pub(crate) fn can_use(self, word: Word) -> bool {
         word == Word::I32 || self.words().contains(&word)
     }
@@ -59,7 +66,7 @@ impl Chip {
     /// The kinds of value that it computes with cheaply.
     pub(crate) fn words(self) -> &'static [Word] {
         match self {
-            Self::Avr => &[Word::I16],
+            Self::Avr | Self::Ice40 => &[Word::I16],
             Self::CortexM0 => &[Word::I32],
             Self::CortexM4f | Self::Host => &[Word::I32, Word::F32],
         }

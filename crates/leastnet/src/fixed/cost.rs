@@ -7,16 +7,53 @@ use serde::Serialize;
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
 use super::{Chip, Grid, Op, Program, Word, prices};
+use crate::text::counted;
 
 /// The cost of the integer function, or else the float one, at `-Os`, beyond that of an empty function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Cost {
-    /// Bytes of code and constants. For [`Chip::Host`], of constants alone.
+    /// Bytes of code and constants. For [`Chip::Host`], of constants alone. For [`Chip::Ice40`], logic cells.
     pub flash: u32,
     /// Bytes of stack. There are no static variables.
     pub ram: u32,
     /// The worst case, in the chip's [`time_unit`](Chip::time_unit).
     pub cycles: u32,
+    /// For an FPGA.
+    #[serde(flatten)]
+    pub fabric: Option<Fabric>,
+}
+
+/// What a design takes of an iCE40.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Fabric {
+    /// The 4-input LUTs.
+    pub luts: u32,
+    /// The 16 × 16 multipliers.
+    pub dsps: u32,
+    /// The block RAMs of 4,096 bits.
+    pub rams: u32,
+}
+
+impl Fabric {
+    /// All that the iCE40 UP5K has. Each of its logic cells has one LUT.
+    pub const UP5K: Self = Self { luts: 5280, dsps: 8, rams: 30 };
+}
+
+impl Cost {
+    /// Whether it is a design that an iCE40 UP5K cannot hold.
+    pub fn exceeds_up5k(self) -> bool {
+        let Fabric { luts, dsps, rams } = Fabric::UP5K;
+        self.fabric.is_some_and(|fabric| self.flash > luts || fabric.dsps > dsps || fabric.rams > rams)
+    }
+
+    /// What a design takes of an iCE40, in words.
+    pub fn describe_fabric(self) -> String {
+        let Some(Fabric { luts, dsps, rams }) = self.fabric else { return String::new() };
+        let parts = [(self.flash, "logic cell"), (luts, "LUT"), (dsps, "DSP"), (rams, "block RAM")]
+            .map(|(count, part)| counted(count, part));
+        let verdict = if self.exceeds_up5k() { ", which is too large for the UP5K" } else { "" };
+        format!("about {} with {}, {} and {}{verdict}", parts[0], parts[1], parts[2], parts[3])
+    }
 }
 
 /// Something that has a price.
@@ -103,6 +140,7 @@ impl Program {
         self.tables.iter().map(|grid| grid.entries.len() * grid.entry_type().1).sum()
     }
 
+    /// On a processor.
     pub fn cost(&self, chip: Chip) -> Cost {
         let Some(prices) = prices::of(chip, self.word) else { return self.cost_on_host() };
         let mut total = [self.table_bytes() as f64, 0.0, 0.0];
@@ -110,7 +148,7 @@ impl Program {
             total = [total[0] + in_code * flash, total[1] + run * cycles, total[2] + in_code * ram];
         }
         let [flash, cycles, ram] = total.map(|sum| sum.round() as u32);
-        Cost { flash: flash.max(2), ram, cycles: cycles.max(2) }
+        Cost { flash: flash.max(2), ram, cycles: cycles.max(2), fabric: None }
     }
 
     /// Bytes of constants, and arithmetic operations.
@@ -132,7 +170,7 @@ impl Program {
                 _ => cycles += 1,
             }
         }
-        Cost { flash: flash.max(2) as u32, ram: 0, cycles: cycles.max(1) as u32 }
+        Cost { flash: flash.max(2) as u32, ram: 0, cycles: cycles.max(1) as u32, fabric: None }
     }
 
     pub fn cost_items(&self) -> Vec<(&'static str, f64, f64)> {

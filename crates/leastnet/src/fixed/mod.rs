@@ -13,7 +13,7 @@ mod simulate;
 mod tidy;
 
 pub use chip::Chip;
-pub use cost::Cost;
+pub use cost::{Cost, Fabric};
 pub(crate) use grid::{Axis, Grid, MOST_AXES, MOST_CELLS, MOST_RISE};
 pub(crate) use ports::INPUT_SLACK;
 use serde::{Deserialize, Serialize};

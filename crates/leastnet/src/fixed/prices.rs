@@ -14,7 +14,7 @@ pub(super) fn of(chip: Chip, word: Word) -> Option<&'static Prices> {
         (Chip::CortexM0, _) => Some(&CORTEX_M0),
         (Chip::CortexM4f, Word::F32) => Some(&CORTEX_M4F_FLOAT),
         (Chip::CortexM4f, _) => Some(&CORTEX_M4F),
-        (Chip::Host, _) => None,
+        (Chip::Host | Chip::Ice40, _) => None,
     }
 }
 

@@ -7,7 +7,8 @@ use strum::{Display, EnumString, VariantArray, VariantNames};
 
 use super::Model;
 use crate::fixed::{Program, Word};
-use crate::{Chip, Column, Cost, Evidence};
+use crate::fpga::Design;
+use crate::{Chip, Column, Cost, Evidence, Layout};
 
 /// A family of approximations.
 #[derive(
@@ -64,6 +65,8 @@ pub struct Claim {
 #[serde(deny_unknown_fields)]
 pub struct Code {
     pub(crate) chip: Chip,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) layout: Option<Layout>,
     pub(crate) seed: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) command: Option<String>,
@@ -136,7 +139,22 @@ impl Code {
 
     /// Its predicted cost on its chip.
     pub fn cost(&self) -> Cost {
-        self.program.cost(self.chip)
+        if self.chip == Chip::Ice40 { self.cost_as(self.layout()) } else { self.program.cost(self.chip) }
+    }
+
+    /// The layout that it was made cheap in, or else the default.
+    pub fn layout(&self) -> Layout {
+        self.layout.unwrap_or_default()
+    }
+
+    /// Its predicted cost on an iCE40 in this layout. Float code has none.
+    pub fn cost_as(&self, layout: Layout) -> Cost {
+        if self.is_integer() { self.design(layout).cost() } else { Cost::default() }
+    }
+
+    /// For integer code.
+    pub(crate) fn design(&self, layout: Layout) -> Design {
+        Design::new(&self.program, &self.program.proved_ranges(), layout)
     }
 
     /// What the cost is made of: each item's name, how often it is in the code, and how often it is run.

@@ -122,9 +122,15 @@ impl Model {
 }
 
 fn describe_cost(code: &Code) -> String {
-    let (Cost { flash, ram, cycles }, chip, word) = (code.cost(), code.chip(), code.word());
+    let (cost @ Cost { flash, ram, cycles, .. }, chip, word) = (code.cost(), code.chip(), code.word());
     let [flash, cycles] = [flash, cycles].map(count);
     match chip {
+        Chip::Ice40 => format!(
+            "{}; {} of latency in the {} layout",
+            cost.describe_fabric(),
+            counted(cost.cycles, "clock"),
+            code.layout()
+        ),
         Chip::Host => format!("{flash} bytes of constants and {cycles} operations; all in {word}"),
         _ => format!(
             "about {flash} bytes of flash, {ram} of stack and {cycles} {} on {chip}; all in {word}",

@@ -5,7 +5,7 @@ use crate::{Activation, Node, Shape};
 
 /// Uniform in (−1, 1) if `plain`. Otherwise each layer is scaled to keep the spread of its signals
 /// (Glorot and Bengio, 2010), biases included, so that the nodes bend at different places.
-pub(super) fn starting_weights(shape: &Shape, seed: u64, plain: bool, weights: &mut [f32]) {
+pub(crate) fn starting_weights(shape: &Shape, seed: u64, plain: bool, weights: &mut [f32]) {
     let mut random = Random::new(seed, Purpose::Weights);
     for layer in shape.layers() {
         let gain = match layer.node {

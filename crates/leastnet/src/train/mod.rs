@@ -25,6 +25,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub use diagnosis::{Cause, Diagnosis};
 pub use group::Group;
+pub(crate) use init::starting_weights;
 pub use job::Outcome;
 pub use monitor::Snapshot;
 pub use pass::LayerHealth;

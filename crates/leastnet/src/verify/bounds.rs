@@ -1,8 +1,11 @@
 //! Encloses a program's values over a box, roundings included, and proves that none overflows.
 
 use super::enclosure::Enclosure;
+use crate::Simd;
 use crate::data::{Binary, Interval, Number, Unary};
-use crate::fixed::{Axis, Grid, MOST_AXES, Op, Program, Word};
+use crate::fixed::{Axis, Grid, MOST_AXES, Op, Program, Simulator, Word};
+use crate::linear::extremes;
+use crate::random::{Purpose, Random};
 
 /// Operations × boxes that a proof against overflow may take.
 const WORK: usize = 600_000;
@@ -57,7 +60,7 @@ impl Program {
         }
     }
 
-    /// Whether no value can leave its type or its table, whatever the inputs. Boxes in doubt are halved.
+    /// Whether no value can leave its type or its table, whatever the inputs.
     pub(crate) fn never_overflows(&self, inputs: usize) -> bool {
         let short = Interval::new(-32_768.0, 32_767.0);
         let (any_input, word) = match self.word {
@@ -77,19 +80,65 @@ impl Program {
                 limits[value] = limits[value].clamp(Interval::new(first, last));
             }
         }
-        let (mut boxes, mut values) = (vec![self.telling_inputs(vec![any_input; inputs])], Vec::new());
-        let mut excess = |sides: &[Interval]| {
-            self.enclose(
-                &sides
-                    .iter()
-                    .enumerate()
-                    .map(|(axis, &side)| Enclosure::along(axis, side))
-                    .collect::<Vec<_>>(),
-                &mut values,
+        self.stays_within(&limits, vec![any_input; inputs], WORK)
+    }
+
+    /// For an integer program that never overflows, a range of each value. It has the fewest bits that a short proof reaches.
+    pub(crate) fn proved_ranges(&self) -> Vec<[i64; 2]> {
+        const SAMPLES: usize = 4096;
+        let inputs = self
+            .ops
+            .iter()
+            .filter_map(|op| if let Op::Input(input) = op { Some(input + 1) } else { None })
+            .max()
+            .unwrap_or(1);
+        let (whole, mut values) = (vec![Interval::new(-32_768.0, 32_767.0); inputs], Vec::new());
+        self.enclose_box(&self.telling_inputs(whole.clone()), &mut values);
+        let word = Interval::new(f64::from(i32::MIN), f64::from(i32::MAX));
+        let word = if self.word == Word::I16 { whole[0] } else { word };
+        let mut ranges: Vec<Interval> = values.iter().map(|value| value.span.clamp(word)).collect();
+        // A sample shows how many bits each value may need. Each is then proved by itself, since one may fail.
+        let mut random = Random::shared(Purpose::Search);
+        let codes: Vec<i32> =
+            (0..SAMPLES * inputs).map(|_| ((1.5 * 32_768.0 * random.signed()) as i16).into()).collect();
+        let every = Self { outputs: (0..self.ops.len()).collect(), ..self.clone() };
+        let results = Simulator::new(&every, Simd::default()).run_codes(&codes, inputs);
+        let mut doubtful = Vec::new();
+        for (at, range) in ranges.iter().enumerate() {
+            let [low, high] =
+                extremes(results[at..].iter().step_by(self.ops.len()).map(|&value| value.into()));
+            let reach = ((high + 1.0).max(-low) as u64).next_power_of_two() as f64;
+            doubtful.extend(
+                (range.low < -reach || range.high >= reach)
+                    .then_some((at, Interval::new(-reach, reach - 1.0))),
             );
+        }
+        for &(at, aim) in &doubtful {
+            let part = every.only(at);
+            let mut limits = vec![Interval::new(f64::MIN, f64::MAX); part.ops.len()];
+            limits[part.outputs[0]] = aim;
+            if part.stays_within(&limits, whole.clone(), WORK / doubtful.len().max(4)) {
+                ranges[at] = ranges[at].clamp(aim);
+            }
+        }
+        ranges.into_iter().map(|range| [range.low as i64, range.high as i64]).collect()
+    }
+
+    fn enclose_box(&self, sides: &[Interval], values: &mut Vec<Enclosure>) {
+        self.enclose(
+            &sides.iter().enumerate().map(|(axis, &side)| Enclosure::along(axis, side)).collect::<Vec<_>>(),
+            values,
+        );
+    }
+
+    /// Whether each value stays within its limit over a box of inputs. Boxes in doubt are halved.
+    fn stays_within(&self, limits: &[Interval], whole: Vec<Interval>, work: usize) -> bool {
+        let (inputs, mut boxes, mut values) = (whole.len(), vec![self.telling_inputs(whole)], Vec::new());
+        let mut excess = |sides: &[Interval]| {
+            self.enclose_box(sides, &mut values);
             values
                 .iter()
-                .zip(&limits)
+                .zip(limits)
                 .map(|(value, limit)| {
                     ((value.span.high - limit.high).max(limit.low - value.span.low) / limit.width().max(1.0))
                         .max(0.0)
@@ -99,7 +148,7 @@ impl Program {
         if excess(&boxes[0]) == 0.0 {
             return true;
         }
-        for _ in 0..WORK / (2 * inputs * self.ops.len()) {
+        for _ in 0..work / (2 * inputs * self.ops.len()) {
             let Some(sides) = boxes.pop() else { return true };
             let halve = |axis: usize| {
                 let mut halves = [sides.clone(), sides.clone()];
@@ -190,7 +239,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::fixed::Simulator;
     use crate::fixed::random::{INPUTS, program};
 
     proptest! {

@@ -17,9 +17,9 @@ const ARGUMENTS: [&str; crate::fixed::MOST_AXES] = ["a", "b", "c", "d"];
 
 /// A fitted model with the name of its function.
 pub(super) struct Listing<'a> {
-    name: String,
-    model: &'a Model,
-    code: &'a Code,
+    pub name: String,
+    pub model: &'a Model,
+    pub code: &'a Code,
     program: &'a Program,
 }
 
@@ -43,9 +43,9 @@ impl<'a> Listing<'a> {
         [("IN", &self.model.inputs), ("OUT", &self.model.outputs)].into_iter().flat_map(side)
     }
 
-    /// Lines for the comment at the top.
-    fn description(&self) -> Vec<String> {
-        let (Self { name, model, code, .. }, cost) = (self, self.code.cost());
+    /// Lines that say where it comes from, what it takes and gives, and how far off it can be.
+    pub fn claims(&self) -> Vec<String> {
+        let Self { model, code, .. } = self;
         let mut lines =
             vec![format!("Made by leastnet {}, with seed {}.", env!("CARGO_PKG_VERSION"), code.seed)];
         lines.extend(
@@ -78,6 +78,12 @@ impl<'a> Listing<'a> {
             lines.push(format!("    Budget: {}. RMS error on a sample: {:.2e}.", claim.budget, claim.rmse));
             lines.push(format!("    {}", describe_bound(claim)));
         }
+        lines
+    }
+
+    /// Lines for the comment at the top.
+    fn description(&self) -> Vec<String> {
+        let (Self { name, code, .. }, cost, mut lines) = (self, self.code.cost(), self.claims());
         lines.push(String::new());
         if code.is_integer() {
             lines.push(
@@ -87,6 +93,9 @@ impl<'a> Listing<'a> {
             lines.push(format!(
                 "{name}_fixed uses integers alone. It takes and gives codes: value = OFFSET + STEP * code."
             ));
+        }
+        if cost.fabric.is_some() {
+            return lines;
         }
         lines.push(format!(
             "Predicted for {}: {} bytes of flash, {} of stack, {} {}.",

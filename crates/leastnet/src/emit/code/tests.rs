@@ -31,6 +31,7 @@ fn model(word: Word, seed: u64) -> Model {
         ([Chip::Avr, Chip::CortexM0, Chip::Host][word as usize], Some("*/ x ??/\n#error \\".into()));
     let code = Code {
         chip,
+        layout: None,
         seed,
         command,
         claims: vec![claim; 2],
@@ -144,4 +145,21 @@ fn float_code_and_the_wrappers_agree_with_predict_far_outside_the_ranges() {
         });
     }
     (0..4).for_each(|at| folder.compile_everywhere(&format!("p{at}.c")));
+}
+
+#[test]
+fn verilog_gives_the_simulators_bits_in_both_layouts_and_passes_the_lint() {
+    let folder = Folder::new();
+    for (word, seed) in
+        [Word::I16, Word::I32].into_iter().flat_map(|word| (0..PROGRAMS).map(move |seed| (word, seed)))
+    {
+        for layout in [crate::Layout::Serial, crate::Layout::Pipeline] {
+            let mut batch = crate::FileBatch::default();
+            model(word, seed).stage_verilog(&folder.path("p.v"), layout, true, &mut batch).unwrap();
+            batch.commit().unwrap();
+            let printed =
+                folder.run("verilator --lint-only -Wall p.v && iverilog -g2005 p_tb.v p.v && vvp -n a.out");
+            assert_eq!(printed, "PASS\n", "{word:?} {seed} {layout}");
+        }
+    }
 }

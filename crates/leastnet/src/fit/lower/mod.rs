@@ -83,7 +83,7 @@ impl Layout {
     }
 
     pub fn cost(&self, goal: &Goal) -> Cost {
-        self.program.cost(goal.options.chip)
+        goal.options.cost(&self.program)
     }
 
     /// Sets the constants and the tables to the sketch's.

@@ -64,7 +64,7 @@ impl<'a> Rounder<'a> {
             goal.centre(&self.fitter.rows, &mut residuals);
             let error = goal.error(&self.fitter.rows, &residuals);
             if error <= least {
-                let score = goal.options.score(program.cost(goal.options.chip));
+                let score = goal.options.score(goal.options.cost(&program));
                 (least, best) =
                     (error, Some(Rounded { program, port, parameters: layout.parameters(), score, error }));
             }

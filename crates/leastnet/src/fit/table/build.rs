@@ -26,7 +26,7 @@ impl Plan {
         if self.entries() > 4 * super::MOST_ENTRIES {
             return 1e30 * self.entries() as f64;
         }
-        goal.options.score(self.frame(goal).0.cost(goal.options.chip))
+        goal.options.score(goal.options.cost(&self.frame(goal).0))
     }
 
     /// The program without its main entries, and for each axis the input's code at each half of a cell.
