@@ -1,4 +1,4 @@
-"""Builds a Verilog module for an iCE40 UP5K with yosys and nextpnr. As a program, it prints the figures as JSON."""
+"""Builds a Verilog module for an iCE40 UP5K with yosys and nextpnr. As a program, it prints JSON."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-PLACE = "nextpnr-ice40 --up5k --package sg48 --pcf-allow-unconstrained --timing-allow-fail --freq 30 --seed 1".split()
+PLACE = "nextpnr-ice40 --up5k --package sg48 --pcf-allow-unconstrained --timing-allow-fail --freq 30".split()
 
 
 def run(*command: object) -> str:

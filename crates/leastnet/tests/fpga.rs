@@ -191,6 +191,11 @@ fn the_sine_core_learns_and_reaches_22_million_updates_a_second() {
     let samples = Classic::Sine.samples();
     let model = started(&samples, Classic::Sine.settings());
     let trainer = Trainer::new(&model, WordLengths::default()).unwrap();
-    assert!(simulate(&trainer, &samples, 200).iter().all(|&loss| loss < 2e-3));
+    let float =
+        trainer.rehearse(&Engine::default(), &samples, 0..trainer.nets() as u64, 300, None).unwrap().float;
+    for (loss, float) in simulate(&trainer, &samples, 300).into_iter().zip(float) {
+        // The targets' variance is 0.057.
+        assert!(loss < 0.005 && (loss / float - 1.0).abs() < 0.1, "{loss} and {float}");
+    }
     assert_builds(&write_core(&trainer), trainer.cost(), true);
 }

@@ -165,7 +165,12 @@ impl Netlist {
             Cell::Clamp(a, low, high) => {
                 range(a).map(|end| end.clamp(low.unwrap_or(i64::MIN), high.unwrap_or(i64::MAX)))
             }
-            Cell::Read(table, _) => self.table_range(table),
+            Cell::Read(table, address) => {
+                match self.constant_at(address).and_then(|at| self.tables[table].get(at as usize)) {
+                    Some(&entry) => [entry; 2],
+                    None => self.table_range(table),
+                }
+            }
         };
         let cell = if range[0] == range[1] { Cell::Constant(range[0]) } else { cell };
         *self.known.entry(cell).or_insert_with(|| {
@@ -284,6 +289,33 @@ impl Netlist {
         let ends = entries.iter().zip(rises).flat_map(|(entry, rise)| [*entry, entry + rise]);
         self.narrow(value, ends.fold([i64::MAX, i64::MIN], |[low, high], end| [low.min(end), high.max(end)]));
         value
+    }
+
+    /// Drops the entries beyond the reach of any address. Unless `is_shared`, each read gets a table of its own.
+    pub fn with_trimmed_tables(mut self, is_shared: bool) -> Self {
+        let (whole, mut places) = (std::mem::take(&mut self.tables), HashMap::new());
+        let reads: Vec<_> = self
+            .live()
+            .into_iter()
+            .filter_map(|cell| {
+                if let Cell::Read(table, address) = self.cells[cell] {
+                    Some((cell, table, address))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        for (cell, table, address) in reads {
+            let place = *places.entry(if is_shared { table } else { cell }).or_insert(self.tables.len());
+            self.tables.resize(self.tables.len().max(place + 1), Vec::new());
+            let count = (self.ranges[address][1].max(1) as usize + 1)
+                .min(whole[table].len())
+                .max(self.tables[place].len());
+            (self.tables[place], self.cells[cell]) =
+                (whole[table][..count].to_vec(), Cell::Read(place, address));
+            self.narrow(cell, self.table_range(place));
+        }
+        self
     }
 
     /// The cell with a register that a value is wired from, unless it is a constant.

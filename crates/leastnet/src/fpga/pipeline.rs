@@ -25,7 +25,8 @@ pub(super) fn lay_out(netlist: &Netlist, widths: &[usize]) -> Design {
     {
         multiplies.truncate(Fabric::UP5K.dsps as usize);
     }
-    let netlist = &netlist.softened(|cell| multiplies.iter().all(|&(_, hard)| hard != cell));
+    let netlist =
+        &netlist.softened(|cell| multiplies.iter().all(|&(_, hard)| hard != cell)).with_trimmed_tables(false);
     let live = netlist.live();
     let (latency, ready) = clocks(netlist, &live);
     let logics: Vec<(Logic, usize)> = live.iter().map(|&cell| netlist.logic(cell)).collect();

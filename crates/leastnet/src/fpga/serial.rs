@@ -49,7 +49,9 @@ struct Plan<'a> {
 /// `widths` are those of the outputs.
 pub(super) fn lay_out(netlist: &Netlist, widths: &[usize]) -> Design {
     // One adder is smaller than a way into the multiplier, and sooner done.
-    let netlist = &netlist.softened(|cell| netlist.soft_rows(cell).is_some_and(|[rows, _]| rows < 2));
+    let netlist = &netlist
+        .softened(|cell| netlist.soft_rows(cell).is_some_and(|[rows, _]| rows < 2))
+        .with_trimmed_tables(true);
     let plan = Plan::new(netlist);
     let latency = plan.live.iter().map(|&cell| plan.ready[cell]).max().unwrap_or(1);
     let mut design = Design {

@@ -97,6 +97,12 @@ impl Program {
         let word = Interval::new(f64::from(i32::MIN), f64::from(i32::MAX));
         let word = if self.word == Word::I16 { whole[0] } else { word };
         let mut ranges: Vec<Interval> = values.iter().map(|value| value.span.clamp(word)).collect();
+        // The box ends where an input's clamp does, but the input itself can be anything.
+        ranges
+            .iter_mut()
+            .zip(&self.ops)
+            .filter(|(_, op)| matches!(op, Op::Input(_)))
+            .for_each(|(range, _)| *range = whole[0]);
         // A sample shows how many bits each value may need. Each is then proved by itself, since one may fail.
         let mut random = Random::shared(Purpose::Search);
         let codes: Vec<i32> =

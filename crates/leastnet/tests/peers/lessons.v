@@ -6,7 +6,8 @@ module lessons;
     reg clk = 0, rst = 1;
     integer clock = 0;
     wire [31:0] round = clock / `NETS, step = round - `WEIGHTS;
-    wire is_loading = round < `WEIGHTS, out_valid;
+    wire is_loading = round < `WEIGHTS;
+    wire out_valid;
 
     core dut (.clk(clk), .rst(rst), .in_valid(!is_loading), .in_data(rows[step % `ROWS]), .rate_write(1'b0), .rate_in(16'd0),
         .weight_index(round[$clog2(`WEIGHTS) - 1:0]), .weight_write(is_loading), .weight_in(weights[clock % `NETS * `WEIGHTS + round]),

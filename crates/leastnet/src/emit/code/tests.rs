@@ -151,7 +151,7 @@ fn float_code_and_the_wrappers_agree_with_predict_far_outside_the_ranges() {
 fn verilog_gives_the_simulators_bits_in_both_layouts_and_passes_the_lint() {
     let folder = Folder::new();
     for (word, seed) in
-        [Word::I16, Word::I32].into_iter().flat_map(|word| (0..PROGRAMS).map(move |seed| (word, seed)))
+        [Word::I16, Word::I32].into_iter().flat_map(|word| (0..3 * PROGRAMS).map(move |seed| (word, seed)))
     {
         for layout in [crate::Layout::Serial, crate::Layout::Pipeline] {
             let mut batch = crate::FileBatch::default();
