@@ -31,15 +31,19 @@ fn assert_builds(folder: &Folder, cost: Cost, route: bool) {
 fn assert_family_builds(method: Method) {
     let ranges = ["t=-10..40", "v=5..60"].map(|range| range.parse().unwrap());
     let formula = Formula::parse("13.12 + 0.6215*t + (0.3965*t - 11.37)*v^0.16", ranges.into(), &[]).unwrap();
+    assert_formula_builds(&formula, method, 0.15);
+}
+
+fn assert_formula_builds(formula: &Formula, method: Method, budget: f64) {
     let options = FitOptions {
         chip: Chip::Ice40,
         methods: vec![method],
         effort: Effort::Quick,
         seed: Some(1),
-        ..FitOptions::max_error(0.15)
+        ..FitOptions::max_error(budget)
     };
     let (folder, model) =
-        (Folder::new(), Engine::default().fit(Source::Formula(&formula), &options).unwrap().model.unwrap());
+        (Folder::new(), Engine::default().fit(Source::Formula(formula), &options).unwrap().model.unwrap());
     for layout in [Layout::Serial, Layout::Pipeline] {
         let mut batch = FileBatch::default();
         model.stage_verilog(&folder.path("core.v"), layout, true, &mut batch).unwrap();
@@ -55,6 +59,12 @@ fn assert_family_builds(method: Method) {
 #[test]
 fn a_graph_builds_as_predicted_and_reaches_30_mhz() {
     assert_family_builds(Method::Graph);
+}
+
+#[test]
+fn a_product_of_products_survives_synthesis() {
+    let ranges = ["a=1..2", "b=-1..3", "c=-2..1", "d=2..5"].map(|range| range.parse().unwrap());
+    assert_formula_builds(&Formula::parse("a*b*c*d", ranges.into(), &[]).unwrap(), Method::Graph, 0.05);
 }
 
 #[test]

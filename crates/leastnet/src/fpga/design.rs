@@ -1,5 +1,7 @@
 //! Synchronous logic: registers, and what each takes on a clock.
 
+use std::collections::HashSet;
+
 use super::Layout;
 
 /// A bit of a signal, or a constant one.
@@ -100,6 +102,26 @@ impl Design {
     pub(super) fn push(&mut self, logic: Logic, width: usize) -> usize {
         self.signals.push(Signal { width, logic, when: Vec::new(), is_wire: false });
         self.signals.len() - 1
+    }
+
+    /// The signals that could be both the output register of one DSP and the input register of another.
+    pub fn between_dsps(&self) -> HashSet<usize> {
+        // A DSP has three registers and an adder after its multiplier.
+        let (mut room, mut between) = (vec![0_u8; self.signals.len()], HashSet::new());
+        for (at, Signal { logic, .. }) in self.signals.iter().enumerate() {
+            let sources = logic.reads().into_iter().map(|(source, _)| source);
+            room[at] = match logic {
+                Logic::Product(_) => {
+                    between.extend(sources.filter(|&source| room[source] > 0));
+                    3
+                }
+                Logic::Copy(_) | Logic::Sum(..) => {
+                    sources.map(|source| room[source].saturating_sub(1)).max().unwrap_or(0)
+                }
+                _ => 0,
+            };
+        }
+        between
     }
 
     /// For each signal, a mask of the bits that something reads.

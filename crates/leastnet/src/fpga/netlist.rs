@@ -328,7 +328,12 @@ impl Netlist {
     }
 
     fn bit(&self, cell: usize, at: usize) -> Bit {
-        let top = width(self.ranges[cell]) - 1;
+        let room = match self.cells[cell] {
+            // The factors may have been narrowed since the product's range was found.
+            Cell::Multiply(a, b) => signed_width(self.ranges[a]).max(2) + signed_width(self.ranges[b]).max(2),
+            _ => usize::MAX,
+        };
+        let top = width(self.ranges[cell]).min(room) - 1;
         match self.cells[cell] {
             _ if at > top => {
                 if self.ranges[cell][0] < 0 {

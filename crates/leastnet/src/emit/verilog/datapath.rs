@@ -13,9 +13,11 @@ fn literal(value: i64, width: usize) -> String {
 
 /// Writes the registers, with inputs from `port`. Returns the expression of the outputs, and the signals with unread bits.
 pub fn write(design: &Design, port: &str, to: &mut dyn Write) -> io::Result<(String, Vec<String>)> {
-    let used = design.used_bits();
+    let (used, between_dsps) = (design.used_bits(), design.between_dsps());
     for (at, Signal { width, is_wire, .. }) in design.signals.iter().enumerate() {
-        writeln!(to, "    {} [{}:0] v{at};", if *is_wire { "wire" } else { "reg" }, width - 1)?;
+        // Left to itself, yosys 0.23 moves such a register into both DSPs, which cuts the path between them.
+        let register = if between_dsps.contains(&at) { "(* keep *) reg" } else { "reg" };
+        writeln!(to, "    {} [{}:0] v{at};", if *is_wire { "wire" } else { register }, width - 1)?;
     }
     for (at, signal) in design.signals.iter().enumerate() {
         write_memory(design, at, signal, to)?;
