@@ -21,7 +21,10 @@ const INTERRUPTED: u8 = 130;
 
 fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
-    let error = match commands::run(command, &common) {
+    let outcome = commands::run(command, &common);
+    // A GPU that fails stops the work, and whatever follows from that is not the cause.
+    let failure = watch::gpu_use().and_then(|used| used.failure);
+    let error = match failure.map_or(outcome, |failure| Err(Error::Device(failure).into())) {
         Ok(_) if watch::was_interrupted() => return INTERRUPTED.into(),
         Ok(is_met) => return if is_met { ExitCode::SUCCESS } else { BUDGET_NOT_MET.into() },
         Err(error) => error,

@@ -47,6 +47,10 @@ pub enum Error {
     #[error("cannot export to {file}: {problem}")]
     Export { file: String, problem: String },
 
+    /// There is no GPU to use, or it failed.
+    #[error("{0}")]
+    Device(String),
+
     /// No run ended with a usable net.
     #[error(
         "every run diverged ({runs} tried), so the rate is too high; try a tenth of the --lr, or leave out --plain so that the data is scaled"

@@ -85,7 +85,7 @@ pub use recipe::{Optimizer, Recipe, Schedule};
 pub use report::Facts;
 pub use simd::Simd;
 pub use train::{
-    Cause, Diagnosis, End, Engine, Frame, Group, LayerHealth, Outcome, Settings, Snapshot, Spread, Sweep,
-    Trained, Trial, Verdict,
+    Cause, Diagnosis, End, Engine, Frame, GpuUse, Group, LayerHealth, Outcome, Settings, Snapshot, Spread,
+    Sweep, Trained, Trial, Verdict, adapters,
 };
 pub use verify::{Effort, Evidence, Finding};

@@ -40,8 +40,8 @@ pub struct Common {
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
     /// Where to train
-    #[arg(long, global = true, default_value = "cpu", value_parser = ["cpu"])]
-    pub device: String,
+    #[arg(long, global = true, default_value = "cpu")]
+    pub device: Device,
     /// The instruction set: auto, avx512, avx2, neon or scalar
     #[arg(long, global = true, default_value = "auto", value_name = "SET", value_parser = parse_plainly::<Simd>)]
     pub simd: Simd,
@@ -103,6 +103,8 @@ pub enum Command {
         #[command(flatten)]
         table: TableArgs,
     },
+    /// List the instruction sets and GPUs that can train
+    Devices,
     /// Run one of the two classic experiments
     Demo { experiment: Experiment },
 }
@@ -169,6 +171,12 @@ pub struct ImportArgs {
     /// The range of an input, which `fit` needs. One for each, in order, also names them
     #[arg(long, value_name = "NAME=LO..HI", value_parser = parse_plainly::<Input>)]
     pub range: Vec<Input>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Device {
+    Cpu,
+    Gpu,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

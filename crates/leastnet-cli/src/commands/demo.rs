@@ -16,7 +16,7 @@ const SINE_SOURCE: &str = "leastnet train --formula 'sin(x)' --range x=0.1..1 --
 pub fn run(experiment: Experiment, common: &Common) -> Result<Report> {
     let seed = common.seed.map_or_else(fresh_seed, Ok)?;
     let train = |samples: &Samples, settings| {
-        with_bar(common.simd, "Training", |engine| {
+        with_bar(common, "Training", |engine| {
             engine.train(samples, &Settings { seed: Some(seed), ..settings })
         })
     };

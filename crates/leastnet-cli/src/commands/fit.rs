@@ -35,7 +35,7 @@ pub fn run(args: &FitArgs, common: &Common) -> Result<Report> {
     }
     check_file(args.watch.log.as_deref(), source.file.as_deref())?;
     let work = Work { label: "Fitting", chip: Some(options.chip) };
-    let fit = |source: Source| watch(common.simd, work, &args.watch, |engine| engine.fit(source, &options));
+    let fit = |source: Source| watch(common, work, &args.watch, |engine| engine.fit(source, &options));
     let fit = match (&source.file, &source.formula, &source.command) {
         (Some(path), ..) if matches!(Format::of(path), Ok(Format::Json)) => {
             if let Some(option) = source.table_option().or(args.holdout.map(|_| "holdout")) {
@@ -126,7 +126,7 @@ pub fn code_json(model: &Model) -> Value {
 
 pub fn verify(path: &Path, effort: Effort, common: &Common) -> Result<Report> {
     let (model, seed) = (Model::load(path)?, common.seed.map_or_else(fresh_seed, Ok)?);
-    let findings = with_bar(common.simd, "Verifying", |engine| engine.verify(&model, effort, seed))?;
+    let findings = with_bar(common, "Verifying", |engine| engine.verify(&model, effort, seed))?;
     let (met, worst) = (findings.iter().all(|finding| finding.met), |error: fn(&Finding) -> f64| {
         findings.iter().map(error).fold(0.0, f64::max)
     });

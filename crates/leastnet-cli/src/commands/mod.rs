@@ -2,6 +2,7 @@
 
 mod apply;
 mod demo;
+mod devices;
 mod fit;
 mod inspect;
 mod rehearse;
@@ -25,7 +26,7 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
     if let Some(threads) = common.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
-    let report = match command {
+    let mut report = match command {
         Command::Fit(args) => fit::run(&args, common)?,
         Command::Verify { model, effort } => fit::verify(&model, effort, common)?,
         Command::Train(args) => train::run(&args, common)?,
@@ -39,8 +40,10 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
         Command::Rehearse(args) => rehearse::run(&args, common)?,
         Command::Import(args) => apply::import(&args)?,
         Command::Inspect { file, table } => inspect::run(&file, &table)?,
+        Command::Devices => devices::run(common),
         Command::Demo { experiment } => demo::run(experiment, common)?,
     };
+    devices::account(&mut report);
     report.print(common.json)?;
     Ok(!report.is_unmet)
 }

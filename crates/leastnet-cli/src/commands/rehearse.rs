@@ -14,7 +14,7 @@ pub fn run(args: &RehearseArgs, common: &Common) -> Result<Report> {
     let trainer = Trainer::new(&model, args.words.lengths())?;
     let (samples, mut report) = (load(&args.source, Some(&model))?, Report::default());
     let seeds = seed..seed.saturating_add(args.seeds);
-    let rehearsal = with_bar(common.simd, "Training", |engine| {
+    let rehearsal = with_bar(common, "Training", |engine| {
         trainer.rehearse(engine, &samples, seeds, args.epochs, args.stop_loss)
     })?;
     let converged = |losses: &[f64]| {

@@ -16,7 +16,7 @@ pub fn run(args: &SweepArgs, common: &Common) -> Result<Report> {
     check_net_outputs(&args.output, source)?;
     [&args.runs, &args.watch.log].into_iter().try_for_each(|path| check_file(path.as_deref(), source))?;
     let (samples, work) = (load(&args.source, None)?, Work { label: "Sweeping", chip: None });
-    let sweep = watch(common.simd, work, &args.watch, |engine| engine.sweep(&samples, &grid, args.seeds))?;
+    let sweep = watch(common, work, &args.watch, |engine| engine.sweep(&samples, &grid, args.seeds))?;
 
     let (mut report, (header, rows, remark)) =
         (Report { json: to_json(&sweep), ..Report::default() }, sweep.statistics());

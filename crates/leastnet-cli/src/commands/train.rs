@@ -19,7 +19,7 @@ pub fn run(args: &TrainArgs, common: &Common) -> Result<Report> {
     check_net_outputs(&args.output, args.source.file.as_deref())?;
     check_file(args.watch.log.as_deref(), args.source.file.as_deref())?;
     let (samples, work) = (load(&args.source, None)?, Work { label: "Training", chip: None });
-    let trained = watch(common.simd, work, &args.watch, |engine| engine.train(&samples, &settings))?;
+    let trained = watch(common, work, &args.watch, |engine| engine.train(&samples, &settings))?;
 
     let mut report = Report { json: to_json(&samples, &trained), ..Report::default() };
     if !trained.history.is_empty() {

@@ -9,10 +9,10 @@ use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use leastnet::{Chip, Engine, FileBatch, Result, Simd, Snapshot};
+use leastnet::{Chip, Engine, FileBatch, GpuUse, Result, Snapshot};
 use terminal::Screen;
 
-use crate::args::WatchArgs;
+use crate::args::{Common, Device, WatchArgs};
 use crate::console::aside;
 
 const STEPS: u64 = 1000;
@@ -58,6 +58,10 @@ pub fn was_interrupted() -> bool {
     ENGINE.get().is_some_and(Engine::stopped)
 }
 
+pub fn gpu_use() -> Option<GpuUse> {
+    ENGINE.get().and_then(Engine::gpu_use)
+}
+
 /// The first call stops the work with its best result so far, and the second quits.
 fn interrupt() {
     match ENGINE.get() {
@@ -70,21 +74,29 @@ fn interrupt() {
 }
 
 /// Runs `work` under a progress bar.
-pub fn with_bar<T>(simd: Simd, label: &'static str, work: impl FnOnce(&Engine) -> Result<T>) -> Result<T> {
-    watch(simd, Work { label, chip: None }, &WatchArgs::default(), work)
+pub fn with_bar<T>(
+    common: &Common,
+    label: &'static str,
+    work: impl FnOnce(&Engine) -> Result<T>,
+) -> Result<T> {
+    watch(common, Work { label, chip: None }, &WatchArgs::default(), work)
 }
 
 /// Runs `run`, and shows it as the options ask. From here on, Ctrl-C is [`interrupt`].
 pub fn watch<T>(
-    simd: Simd,
+    common: &Common,
     work: Work,
     args: &WatchArgs,
     run: impl FnOnce(&Engine) -> Result<T>,
 ) -> Result<T> {
+    let mut engine = Engine::new(common.simd);
+    if common.device == Device::Gpu && ENGINE.get().is_none() {
+        engine = engine.on_gpu()?;
+    }
     let engine = ENGINE.get_or_init(|| {
         // If no handler can be set, Ctrl-C ends the process as usual.
         ctrlc::set_handler(interrupt).ok();
-        if args.watch || args.log.is_some() { Engine::new(simd).watched() } else { Engine::new(simd) }
+        if args.watch || args.log.is_some() { engine.watched() } else { engine }
     });
     let (running, finished) = mpsc::channel::<()>();
     let (result, moments) = std::thread::scope(|scope| {

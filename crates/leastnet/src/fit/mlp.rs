@@ -4,7 +4,7 @@ use super::Goal;
 use super::lower::{Draft, Layout, Precision};
 use super::sketch::{Fitter, Sketch};
 use crate::verify::Truth;
-use crate::{Activation, Engine, Method, Model, Optimizer, Result, Samples, Settings};
+use crate::{Activation, Method, Model, Optimizer, Result, Samples, Settings};
 
 const TANH_SIZES: [&[usize]; 13] = [
     &[1],
@@ -100,7 +100,7 @@ pub(super) fn search(goal: &Goal, bar: f64) -> Result<(Vec<Draft>, Vec<Sketch>)>
                 ..Settings::default()
             };
             // An engine of its own, so that the caller's progress is left alone.
-            match consider(&Engine::new(goal.engine.simd()).train(&samples, &settings)?.model) {
+            match consider(&goal.engine.helper().train(&samples, &settings)?.model) {
                 Some((false, score)) if score < HOPELESS * bar => {}
                 found => {
                     bar = found

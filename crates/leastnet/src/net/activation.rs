@@ -102,6 +102,9 @@ fn exp2_ratio<V: Real>(x: V, gain: f32) -> (V, V, V) {
     // Beyond 2^±30 both functions are flat to f32 precision. The limit also keeps denormals away.
     let limit = 30.0 / gain.abs();
     let x = x.at_least(x.constant(-limit)).at_most(x.constant(limit));
+    if let Some(power) = (x * x.constant(gain)).native_exp2() {
+        return (power, x.constant(1.0), x.constant(1.0));
+    }
     let rounded = x.fma(x.constant(gain), x.constant(ROUNDER));
     let r = x.fma(x.constant(gain), x.constant(ROUNDER) - rounded);
     let square = r * r;

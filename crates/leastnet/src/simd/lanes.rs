@@ -51,6 +51,12 @@ pub(crate) trait Real: Lanes<Element = f32> {
     fn if_positive(self, then: Self, otherwise: Self) -> Self;
     /// Shifts the lowest bits of the significand into the exponent field.
     fn low_bits_to_exponent(self) -> Self;
+
+    /// 2ˣ, on hardware that has it.
+    #[inline(always)]
+    fn native_exp2(self) -> Option<Self> {
+        None
+    }
 }
 
 /// A vector that the processor can shuffle.

@@ -173,17 +173,19 @@ impl<'a> Job<'a> {
         let optimizer = self.recipes[0].optimizer;
         let room = if optimizer == Optimizer::Lm { LM_BYTES / lm::bytes(self.shape) } else { usize::MAX };
         let workers = (rayon::current_num_threads().min(room.max(1)) as u64).min(self.runs());
-        let work = |_| {
-            let mut worker = Worker::new(self, engine, context, &shared, self.runs().div_ceil(workers));
+        let new = |_| Worker::new(self, engine, context, &shared, self.runs().div_ceil(workers));
+        let mut workers: Vec<Worker> = (0..workers).map(new).collect();
+        let is_done = engine.offload(self, &mut workers);
+        let work = |mut worker: Worker| {
             match optimizer {
+                _ if is_done => {}
                 Optimizer::Lm => lm::work(&mut worker),
                 Optimizer::Lbfgs => lbfgs::work(&mut worker),
                 Optimizer::Adam | Optimizer::Sgd | Optimizer::Rprop => descent::work(&mut worker),
             }
             worker.close()
         };
-        let mut best: Vec<Best> =
-            (0..workers as usize).into_par_iter().with_max_len(1).flat_map_iter(work).collect();
+        let mut best: Vec<Best> = workers.into_par_iter().with_max_len(1).flat_map_iter(work).collect();
         best.sort_by(|a, b| a.merit.total_cmp(&b.merit).then(a.run.cmp(&b.run)));
         best.truncate(self.keep);
         let failures = shared.failures.into_inner().unwrap_or_else(PoisonError::into_inner);

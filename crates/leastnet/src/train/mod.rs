@@ -3,9 +3,12 @@
 mod candidate;
 mod classes;
 mod descent;
+mod device;
 mod diagnosis;
 mod ensemble;
 mod finish;
+#[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
+mod gpu;
 mod group;
 mod init;
 mod job;
@@ -21,8 +24,10 @@ mod statistics;
 mod sweep;
 mod worker;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+pub use device::{GpuUse, adapters};
 pub use diagnosis::{Cause, Diagnosis};
 pub use group::Group;
 pub(crate) use init::starting_weights;
@@ -46,6 +51,7 @@ const STEPS: f64 = 1e15;
 #[derive(Debug, Default)]
 pub struct Engine {
     simd: Simd,
+    device: Option<Arc<device::Device>>,
     stop: AtomicBool,
     progress: AtomicU64,
     monitor: Option<monitor::Monitor>,

@@ -51,8 +51,8 @@ pub(super) struct Monitor {
 #[derive(Debug, Default)]
 struct Board {
     shown: Snapshot,
-    /// Each worker's losses, and the layers of its best net.
-    live: BTreeMap<u64, (Vec<f64>, Vec<LayerHealth>)>,
+    /// Each worker's losses, the layers of its best net, and its runs in progress.
+    live: BTreeMap<u64, (Vec<f64>, Vec<LayerHealth>, usize)>,
     ended: VecDeque<f64>,
     candidates: Vec<(f64, Method, Cost)>,
 }
@@ -73,10 +73,10 @@ impl Monitor {
     }
 
     /// Without losses, the worker is done.
-    pub fn post(&self, worker: u64, losses: Vec<f64>, layers: Vec<LayerHealth>) {
+    pub fn post(&self, worker: u64, running: usize, losses: Vec<f64>, layers: Vec<LayerHealth>) {
         let mut board = self.board();
         if !losses.is_empty() {
-            board.live.insert(worker, (losses, layers));
+            board.live.insert(worker, (losses, layers, running));
             return;
         }
         board.live.remove(&worker);
@@ -116,14 +116,14 @@ impl Engine {
         let Board { shown, live, ended, candidates } = &*monitor.board();
         let least = |losses: &[f64]| losses.iter().copied().fold(f64::INFINITY, f64::min);
         let leader = live.values().min_by(|a, b| least(&a.0).total_cmp(&least(&b.0)));
-        let losses = || live.values().flat_map(|(losses, _)| losses);
+        let losses = || live.values().flat_map(|(losses, ..)| losses);
         Snapshot {
             progress,
-            running: (losses().count() as u64).min(
+            running: live.values().map(|&(.., running)| running as u64).sum::<u64>().min(
                 shown.runs.saturating_sub(shown.converged + shown.stuck + shown.diverged + shown.finished),
             ),
             loss: Spread::of(losses().chain(ended).copied().filter(|loss| loss.is_finite())),
-            layers: leader.map_or(&shown.layers, |(_, layers)| layers).clone(),
+            layers: leader.map_or(&shown.layers, |(_, layers, _)| layers).clone(),
             candidates: candidates.iter().map(|&(_, method, cost)| (method, cost)).collect(),
             ..shown.clone()
         }

@@ -202,6 +202,12 @@ impl Walk {
         Self { step, left: self.left.div_ceil(step), ..self }
     }
 
+    /// The next row, the step, the modulus and the rows left.
+    #[cfg(feature = "gpu")]
+    pub fn parts(self) -> [usize; 4] {
+        [self.next, self.step, self.modulus, self.left]
+    }
+
     /// Splits off the next `most` rows, or as many as are left.
     #[inline]
     pub fn cut(&mut self, most: usize) -> Self {

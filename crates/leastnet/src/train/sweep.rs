@@ -74,6 +74,12 @@ impl Engine {
             places.push(at);
             recipes.push(recipe);
         }
+        for (_, problem, batches) in &problems {
+            for (_, recipes) in batches {
+                let shape = recipes[0].shape(problem.widths[0], problem.widths[1])?;
+                self.insist_on_gpu(&Job::new(problem.split(), &shape, recipes, seed, seeds, 0.0))?;
+            }
+        }
         self.restart_progress();
         self.begin_stage(|| format!("{} × {}", counted(grid.len(), "setting"), counted(seeds, "seed")), runs);
         let mut failures = Vec::new();

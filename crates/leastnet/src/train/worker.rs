@@ -98,6 +98,11 @@ impl<'a> Worker<'a> {
 
     /// Shows the watcher the losses of the runs in progress, and the weights of the best.
     pub fn show(&mut self, losses: Vec<f64>, weights: &[f32]) {
+        self.show_sample(losses.len(), losses, weights);
+    }
+
+    /// The same, with the losses of only some of the runs in progress.
+    pub fn show_sample(&mut self, running: usize, losses: Vec<f64>, weights: &[f32]) {
         self.hand_in();
         if let Some(monitor) = &self.engine.monitor {
             let layers = if weights.is_empty() {
@@ -105,7 +110,7 @@ impl<'a> Worker<'a> {
             } else {
                 health(self.context, weights, self.watched_rows())
             };
-            monitor.post(self.name, losses, layers);
+            monitor.post(self.name, running, losses, layers);
         }
     }
 
@@ -222,7 +227,7 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn hand_in(&mut self) {
+    pub fn hand_in(&mut self) {
         if let Some(monitor) = &self.engine.monitor {
             let has_threshold =
                 |run: u64| self.job.recipes[(run / self.job.seeds) as usize].stop_loss.is_some();

@@ -2,6 +2,7 @@
 
 mod layout;
 mod rule;
+pub(super) mod update;
 
 use layout::Layout;
 pub(super) use layout::is_online_descent;
@@ -10,8 +11,8 @@ use rule::Rule;
 use super::problem::Walk;
 use super::referee::{End, Referee};
 use super::worker::Worker;
-use crate::Schedule;
 use crate::random::{Purpose, Random};
+use crate::{Recipe, Schedule};
 
 /// Row orders repeat after this many epochs, and lanes are refilled only then. So a run meets the
 /// same rows in the same order whenever, and beside whatever, it runs.
@@ -27,7 +28,6 @@ struct Population<'a, 'w> {
     orders: Vec<Walk>,
     /// Epochs since the population was last empty.
     clock: u64,
-    /// Epochs between tests of the loss and changes of the rate. It divides [`PERIOD`].
     beat: u64,
     /// The earliest time at which a run reaches its cap or logs its loss.
     due: u64,
@@ -42,11 +42,8 @@ struct Lane<'a> {
     began: Option<u64>,
 }
 
-pub(super) fn work(worker: &mut Worker) {
-    let (job, context) = (worker.job, worker.context);
-    let (recipe, rows) = (&job.recipes[0], job.task.training.len());
-    let layout = Layout::choose(context, recipe, rows, job.few, worker.fair_share);
-    let (lanes, parameters) = (layout.lanes(context), job.shape.parameters());
+/// The order of the rows in each epoch of a period.
+pub(super) fn orders(recipe: &Recipe, rows: usize) -> Vec<Walk> {
     let mut random = Random::shared(Purpose::Order);
     let order = |_| match recipe.batch {
         Some(batch) if batch < rows && !recipe.plain => {
@@ -54,13 +51,26 @@ pub(super) fn work(worker: &mut Worker) {
         }
         _ => Walk::first(rows),
     };
+    (0..PERIOD).map(order).collect()
+}
+
+/// Epochs between tests of the loss and changes of the rate. It divides [`PERIOD`].
+pub(super) fn beat(rows: usize) -> u64 {
+    (1 << (ROWS_PER_TEST / rows).max(1).ilog2()).min(PERIOD)
+}
+
+pub(super) fn work(worker: &mut Worker) {
+    let (job, context) = (worker.job, worker.context);
+    let (recipe, rows) = (&job.recipes[0], job.task.training.len());
+    let layout = Layout::choose(context, recipe, rows, job.few, worker.fair_share);
+    let (lanes, parameters) = (layout.lanes(context), job.shape.parameters());
     let mut population = Population {
         rule: Rule::new(context.simd, recipe.optimizer, parameters, lanes),
         layout,
         lanes: (0..lanes).map(|_| Lane { referee: Referee::new(job), began: None }).collect(),
-        orders: (0..PERIOD).map(order).collect(),
+        orders: orders(recipe, rows),
         clock: 0,
-        beat: (1 << (ROWS_PER_TEST / rows).max(1).ilog2()).min(PERIOD),
+        beat: beat(rows),
         due: 0,
         running: 0,
         weights: vec![0.0; parameters],

@@ -1,16 +1,8 @@
-//! The update rules of SGD, Adam and RPROP, for nets side by side.
+//! The state of SGD, Adam and RPROP, and their steps, for nets side by side.
 
-use crate::simd::{Buffer, Isa, Lanes, Real, WIDEST, dispatch, zeros};
+use super::update;
+use crate::simd::{Buffer, Isa, Lanes, WIDEST, dispatch, zeros};
 use crate::{Optimizer, Recipe, Shape, Simd};
-
-const BETA: [f32; 2] = [0.9, 0.999];
-const EPSILON: f32 = 1e-8;
-/// Added to running averages so that they never decay into denormals, which are slow.
-const TINY: f32 = 1e-30;
-/// RPROP's factors and limits for its steps (Riedmiller and Braun, 1993).
-const GROW: f32 = 1.2;
-const SHRINK: f32 = 0.5;
-const STEP_LIMITS: [f32; 2] = [1e-7, 50.0];
 
 /// Weights and optimiser state. Parameter p of the net in a lane is at `p * lanes + lane`.
 pub(super) struct Rule {
@@ -78,12 +70,6 @@ impl Rule {
     #[inline(always)]
     fn step_with<I: Isa>(&mut self, isa: I, share: f32) {
         let (period, width) = (self.rates.len(), I::F32::LEN);
-        let zero = I::F32::zero(isa);
-        macro_rules! k {
-            ($value:expr) => {
-                zero.constant($value)
-            };
-        }
         for offset in (0..period).step_by(width) {
             // Runs `$update`, which gives the new weight, on each vector that belongs to these lanes.
             macro_rules! each_weight {
@@ -95,7 +81,7 @@ impl Rule {
                     let mut at = offset;
                     while at + width <= len {
                         let $w = I::F32::load(isa, &weights[at..]);
-                        let mean = I::F32::load(isa, &gradient[at..]) * k!(share);
+                        let mean = I::F32::load(isa, &gradient[at..]) * I::F32::splat(isa, share);
                         let $g = I::F32::load(isa, &decay[at..]).fma($w, mean);
                         let ($first, $second) = (&mut first[at..], &mut second[at..]);
                         $update.store(&mut weights[at..]);
@@ -106,45 +92,33 @@ impl Rule {
             let rate = I::F32::load(isa, &self.rates[offset..]);
             match self.optimizer {
                 Optimizer::Adam => {
-                    let mut unbiased = [zero; 2];
-                    for moment in 0..2 {
-                        let powers = &mut self.beta_powers[moment][offset..];
-                        let power = (I::F32::load(isa, powers) * k!(BETA[moment])).at_least(k!(TINY));
-                        power.store(powers);
-                        unbiased[moment] = k!(1.0) - power;
-                    }
-                    // rate·m̂ / (√v̂ + ε), with both bias corrections moved out of the loop.
-                    let root = unbiased[1].sqrt();
-                    let (pace, epsilon) = (-rate * root / unbiased[0], k!(EPSILON) * root);
+                    let [first, second] = &mut self.beta_powers;
+                    let powers = [I::F32::load(isa, &first[offset..]), I::F32::load(isa, &second[offset..])];
+                    let (powers, pace) = update::adam_pace(rate, powers);
+                    powers[0].store(&mut first[offset..]);
+                    powers[1].store(&mut second[offset..]);
                     each_weight!(|w, g, first, second| {
-                        let m = I::F32::load(isa, first).fma(k!(BETA[0]), g.fma(k!(1.0 - BETA[0]), k!(TINY)));
-                        let v = I::F32::load(isa, second)
-                            .fma(k!(BETA[1]), (g * k!(1.0 - BETA[1])).fma(g, k!(TINY)));
+                        let [w, m, v] =
+                            update::adam([w, I::F32::load(isa, first), I::F32::load(isa, second)], g, pace);
                         m.store(first);
                         v.store(second);
-                        (m / (v.sqrt() + epsilon)).fma(pace, w)
+                        w
                     });
                 }
-                Optimizer::Rprop => each_weight!(|w, g, last_sign, steps| {
-                    let sign = g.if_positive(k!(1.0), (-g).if_positive(k!(-1.0), zero));
-                    let agreement = sign * I::F32::load(isa, last_sign);
-                    let factor =
-                        agreement.if_positive(k!(GROW), (-agreement).if_positive(k!(SHRINK), k!(1.0)));
-                    let step = (I::F32::load(isa, steps) * factor)
-                        .at_least(k!(STEP_LIMITS[0]))
-                        .at_most(k!(STEP_LIMITS[1]));
-                    // After a change of sign the weight rests for one step.
-                    let sign = (-agreement).if_positive(zero, sign);
-                    sign.store(last_sign);
+                Optimizer::Rprop => each_weight!(|w, g, signs, steps| {
+                    let [w, sign, step] =
+                        update::rprop([w, I::F32::load(isa, signs), I::F32::load(isa, steps)], g);
+                    sign.store(signs);
                     step.store(steps);
-                    (-sign).fma(step, w)
+                    w
                 }),
                 _ => {
                     let momentum = I::F32::load(isa, &self.momenta[offset..]);
                     each_weight!(|w, g, velocities, _unused| {
-                        let velocity = I::F32::load(isa, velocities).fma(momentum, g + k!(TINY));
+                        let [w, velocity] =
+                            update::sgd([w, I::F32::load(isa, velocities)], g, rate, momentum);
                         velocity.store(velocities);
-                        velocity.fma(-rate, w)
+                        w
                     });
                 }
             }

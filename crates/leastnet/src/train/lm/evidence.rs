@@ -10,16 +10,18 @@ use crate::train::settings::Extent;
 /// gave the lowest cross-entropy on held-out rows.
 const CLASS_CAUTION: f64 = 2.0;
 /// Without a floor, weights on exact data grow until they cancel, and rounding them ruins the net.
-const DECAY_LIMITS: [f64; 2] = [1e-12, 1.0];
+pub(super) const DECAY_LIMITS: [f64; 2] = [1e-12, 1.0];
 /// Until the fit has settled, misfit would pass for noise. So the decay moves by at most this factor.
-const MOST_CHANGE: f64 = 3.0;
+pub(super) const MOST_CHANGE: f64 = 3.0;
+pub(super) const SETTLED_CHANGE: f64 = 0.2;
+pub(super) const FIRST_REVISION: u64 = 4;
 
-pub(super) fn start(classes: bool) -> Evidence {
+pub(in crate::train) fn start(classes: bool) -> Evidence {
     Evidence { decay: if classes { 1e-4 } else { 1e-6 }, merit: f64::MAX }
 }
 
 pub(super) fn is_due(epoch: u64) -> bool {
-    epoch >= 4 && epoch.is_multiple_of(2)
+    epoch >= FIRST_REVISION && epoch.is_multiple_of(2)
 }
 
 impl Lm<'_> {
@@ -53,6 +55,6 @@ impl Lm<'_> {
         evidence.decay =
             wanted.clamp(decay / MOST_CHANGE, decay * MOST_CHANGE).clamp(DECAY_LIMITS[0], DECAY_LIMITS[1]);
         self.penalty.fill(evidence.decay);
-        (evidence.decay / decay - 1.0).abs() < 0.2
+        (evidence.decay / decay - 1.0).abs() < SETTLED_CHANGE
     }
 }

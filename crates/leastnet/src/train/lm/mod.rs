@@ -3,7 +3,7 @@
 //! The gradient and the loss are exact. JᵀJ only shapes the step, so it is summed over a sample of
 //! the rows, a tile at a time: the Jacobian is never held.
 
-mod evidence;
+pub(super) mod evidence;
 
 use super::job::Evidence;
 use super::pass::{RowsPass, Source};
@@ -28,9 +28,33 @@ const MOST_BEND: f64 = 0.75;
 /// A run has stalled when this many epochs lower its objective by less than [`STALL_GAIN`].
 const STALL_EPOCHS: u64 = 10;
 const STALL_GAIN: f64 = 1e-3;
+/// The same for a run that has a threshold to reach.
+const PATIENT_GAIN: f64 = STALL_GAIN / 100.0;
 /// The same for the merit of a hasty run, once it has had time to leave the first plateau.
 const HASTY_GAIN: f64 = 2e-3;
 const HASTY_EPOCHS: u64 = 30;
+
+/// By their names in the GPU's kernel.
+#[cfg(feature = "gpu")]
+pub(super) const CONSTANTS: [(&str, f64); 17] = [
+    ("FIRST_DAMPING", FIRST_DAMPING),
+    ("DAMPING_GROWTH", DAMPING_GROWTH),
+    ("DAMPING_FALL", DAMPING_FALL),
+    ("LEAST_DAMPING", DAMPING_LIMITS[0]),
+    ("MOST_DAMPING", DAMPING_LIMITS[1]),
+    ("PROBE", PROBE),
+    ("MOST_BEND", MOST_BEND),
+    ("STALL_EPOCHS", STALL_EPOCHS as f64),
+    ("STALL_GAIN", STALL_GAIN),
+    ("PATIENT_GAIN", PATIENT_GAIN),
+    ("HASTY_GAIN", HASTY_GAIN),
+    ("HASTY_EPOCHS", HASTY_EPOCHS as f64),
+    ("LEAST_DECAY", evidence::DECAY_LIMITS[0]),
+    ("MOST_DECAY", evidence::DECAY_LIMITS[1]),
+    ("MOST_CHANGE", evidence::MOST_CHANGE),
+    ("SETTLED_CHANGE", evidence::SETTLED_CHANGE),
+    ("FIRST_REVISION", evidence::FIRST_REVISION as f64),
+];
 
 pub(super) fn bytes(shape: &Shape) -> usize {
     2 * shape.parameters().pow(2) * size_of::<f64>()
@@ -132,7 +156,7 @@ impl Lm<'_> {
                 }
                 let eager = recipe.stop_loss.is_none();
                 if (!moved && epoch == reviewed)
-                    || (settled && gain < if eager { STALL_GAIN } else { STALL_GAIN / 100.0 })
+                    || (settled && gain < if eager { STALL_GAIN } else { PATIENT_GAIN })
                 {
                     if self.sample.len() >= job.task.training.len().min(100 * self.weights.len()) {
                         break End::Stalled;
