@@ -12,7 +12,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 pub use export::{CodeArgs, ExportArgs, RehearseArgs};
 pub use fit::FitArgs;
-use leastnet::{Effort, Error, Input, Simd};
+use leastnet::{Effort, Error, Input, Noise, Simd};
 pub use source::{SourceArgs, TableArgs};
 use strum::VariantNames;
 pub use training::TrainingArgs;
@@ -103,6 +103,10 @@ pub enum Command {
         #[command(flatten)]
         table: TableArgs,
     },
+    /// Write pseudo-random bytes from chains of tiny nets. Not for keys
+    ///
+    /// A deterministic chain creates no entropy. It only spreads what the seed and the mixed samples hold
+    Noise(NoiseArgs),
     /// List the instruction sets and GPUs that can train
     Devices,
     /// Run one of the two classic experiments
@@ -171,6 +175,22 @@ pub struct ImportArgs {
     /// The range of an input, which `fit` needs. One for each, in order, also names them
     #[arg(long, value_name = "NAME=LO..HI", value_parser = parse_plainly::<Input>)]
     pub range: Vec<Input>,
+}
+
+#[derive(Args)]
+pub struct NoiseArgs {
+    /// Stop after this many [default: when the reader does]
+    #[arg(long, value_name = "N", conflicts_with = "output")]
+    pub bytes: Option<u64>,
+    /// The nets in a chain, from 2 to 64
+    #[arg(long, value_name = "N", default_value_t = Noise::DEFAULT_LENGTH)]
+    pub length: usize,
+    /// First feed this file's bytes, such as samples of an ADC, into the weights
+    #[arg(long, value_name = "FILE")]
+    pub mix: Option<PathBuf>,
+    /// Write the generator as C, with the same stream, in place of the bytes
+    #[arg(short, long, value_name = "NAME.c")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

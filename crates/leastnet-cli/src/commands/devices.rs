@@ -27,7 +27,7 @@ pub fn run(common: &Common) -> Report {
 /// Says where the runs were trained, if a GPU was asked for.
 pub fn account(report: &mut Report) {
     let Some(used) = gpu_use() else { return };
-    report.line("GPU", format!("{} on {}", counted(used.runs, "run"), used.adapter));
+    report.line("GPU", format!("{} given to {}", counted(used.runs, "run"), used.adapter));
     for (reason, &runs) in &used.on_cpu {
         report.line("CPU", format!("{}, as {reason}", counted(runs, "run")));
     }

@@ -5,6 +5,7 @@ mod demo;
 mod devices;
 mod fit;
 mod inspect;
+mod noise;
 mod rehearse;
 mod sweep;
 mod train;
@@ -40,6 +41,10 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
         Command::Rehearse(args) => rehearse::run(&args, common)?,
         Command::Import(args) => apply::import(&args)?,
         Command::Inspect { file, table } => inspect::run(&file, &table)?,
+        Command::Noise(args) => match noise::run(&args, common)? {
+            Some(report) => report,
+            None => return Ok(true),
+        },
         Command::Devices => devices::run(common),
         Command::Demo { experiment } => demo::run(experiment, common)?,
     };

@@ -149,3 +149,31 @@ fn each_demo_prints_commands_that_repeat_it() {
             .any(|seed| shell.ok(&format!("leastnet demo xor --seed {seed}")).contains("did not converge"))
     );
 }
+
+#[test]
+fn noise_is_repeatable_takes_samples_and_ends_quietly_with_its_pipe() {
+    let shell = Shell::new();
+    let stream = |options: &str| shell.ok(&format!("leastnet noise --bytes 70001 {options} | cksum"));
+    assert!(stream("--seed 1").ends_with(" 70001\n"));
+    assert_eq!(stream("--seed 1"), stream("--seed 1 --simd scalar"));
+    for other in ["--seed 2", "--seed 1 --length 3", "--seed 1 --mix t.csv"] {
+        assert_ne!(stream("--seed 1"), stream(other));
+    }
+    assert!(shell.run("leastnet noise --seed 1 | head -c 9 | cksum").err.is_empty());
+    assert!(shell.run("leastnet noise --mix /dev/zero").err.contains("1 byte to 16 MB"));
+    shell.ok("leastnet noise -o dice.c && gcc -c dice.c");
+}
+
+#[test]
+fn a_gpu_is_used_or_its_absence_is_an_error() {
+    let (shell, sweep) =
+        (Shell::new(), "leastnet sweep t.csv --optimizer adam --epochs 5 --seeds 9 --device gpu");
+    let devices = shell.json("leastnet devices");
+    if cfg!(feature = "gpu") {
+        let used = &shell.json(sweep)["gpu"];
+        assert_eq!([&used["adapter"], &used["runs"]], [&devices["gpus"][0], &json!(9)]);
+        assert!(shell.run(&format!("WGPU_ADAPTER_NAME=absent {sweep}")).err.contains("no GPU adapter"));
+    } else {
+        assert!(devices["gpus"].is_null() && shell.run(sweep).err.contains("--features gpu"));
+    }
+}

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use code::Listing;
-use common::header_name;
+pub(crate) use common::header_name;
 pub use names::{csv_text, function_name};
 use net::FloatNet;
 pub use verilog::module_name;
