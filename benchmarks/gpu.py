@@ -1,4 +1,4 @@
-"""Large sweeps on a GPU, beside JAX on the same GPU and leastnet on one CPU core. All times are wall times."""
+"""Wall times of large sweeps on a GPU, beside JAX on the same GPU and leastnet on one CPU core."""
 
 import os
 import sys

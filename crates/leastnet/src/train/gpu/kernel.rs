@@ -18,9 +18,9 @@ use crate::train::lm;
 use crate::{Node, Optimizer, Wiring};
 
 pub(super) const THREADS: usize = 64;
-/// A net has a thread to itself while its numbers are about as many as a thread's registers.
-const MOST_IN_THREAD: usize = 512;
-const MOST_UNROLLED_WEIGHTS: usize = 160;
+/// A net has a thread to itself while its weights and values fit in registers, of which a thread may have 255.
+/// The optimiser's state may spill, since it is touched only once in a batch.
+const MOST_IN_THREAD: usize = 192;
 
 pub(super) struct Kernel {
     pub source: String,
@@ -58,8 +58,7 @@ impl Kernel {
             Optimizer::Sgd => vec![("w", n), ("g", n), ("first", n)],
             _ => vec![("w", n), ("g", n), ("first", n), ("second", n)],
         };
-        let is_shared =
-            !is_lm && (n > MOST_UNROLLED_WEIGHTS || state.len() * n + 2 * shape.values() > MOST_IN_THREAD);
+        let is_shared = !is_lm && n + shape.values() > MOST_IN_THREAD;
         let (mut printer, passed) =
             (Printer { job, is_shared, cost: 1 }, if job.task.holdout.len() > 0 { 2 * n } else { n });
         let weigh =
