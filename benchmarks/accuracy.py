@@ -58,7 +58,11 @@ if __name__ == "__main__":
         for name, ((x, y), classes) in SETS.items():
             splits = KFold(5, shuffle=True, random_state=0).split(x)
             means = np.mean(
-                [ours(x, y, *split, classes) + theirs(x, y, *split, classes) for split in splits], 0
+                [
+                    ours(x, y, train, test, classes) + theirs(x, y, train, test, classes)
+                    for train, test in splits
+                ],
+                0,
             )
             error = "%" if classes else ""
             cells = [
