@@ -9,11 +9,11 @@ use serde_json::Value;
 
 /// Prints on stdout.
 pub fn say(text: &str) -> Result<()> {
-    writeln!(io::stdout(), "{}", tame(text)).map_err(|cause| Error::Io {
-        action: "write",
-        file: "the output".into(),
-        cause,
-    })
+    writeln!(io::stdout(), "{}", tame(text)).map_err(stdout_error)
+}
+
+pub fn stdout_error(cause: io::Error) -> Error {
+    Error::Io { action: "write", file: "the output".into(), cause }
 }
 
 /// Prints on stderr. If that is closed, there is nobody left to tell.

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::check_distinct;
 use crate::args::{Common, NoiseArgs, misuse};
-use crate::console::{Report, aside, labelled};
+use crate::console::{Report, aside, labelled, stdout_error};
 
 /// A device that never ends is refused after this much.
 const MOST_MIXED: u64 = 16 << 20;
@@ -58,11 +58,7 @@ pub fn run(args: &NoiseArgs, common: &Common) -> Result<Option<Report>> {
     while left > 0 {
         buffer.truncate(left.try_into().unwrap_or(usize::MAX));
         noise.fill(&mut buffer);
-        to.write_all(&buffer).and_then(|()| to.flush()).map_err(|cause| Error::Io {
-            action: "write",
-            file: "the output".into(),
-            cause,
-        })?;
+        to.write_all(&buffer).and_then(|()| to.flush()).map_err(stdout_error)?;
         left -= buffer.len() as u64;
     }
     Ok(None)
