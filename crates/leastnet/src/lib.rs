@@ -70,8 +70,8 @@ mod verify;
 
 pub use classics::Classic;
 pub use data::{
-    ColumnSummary, DateOrder, Form, Formula, Input, Kind, Meaning, Samples, Selection, Separator, Summary,
-    Table, TableColumn, TableOptions, run_command,
+    Answers, COMMAND_TIMEOUT, ColumnSummary, DateOrder, Form, Formula, Function, Input, Kind, Meaning,
+    Samples, Selection, Separator, Summary, Table, TableColumn, TableOptions, run_command,
 };
 pub use emit::{Format, csv_text, function_name, module_name};
 pub use error::{Error, Result};
@@ -79,7 +79,10 @@ pub use files::FileBatch;
 pub use fit::{Allowance, Candidate, Coverage, Fit, FitOptions, Minimize, Obstacle, Shortfall, Source};
 pub use fixed::{Chip, Cost, Fabric};
 pub use fpga::{Layout, Rehearsal, Trainer, WordLengths};
-pub use model::{Budget, Claim, Code, Confusion, Method, Model, Net, Predicted, Predictor, Score, Training};
+pub use import::{DenseLayer, DenseNet};
+pub use model::{
+    Answer, Budget, Claim, Code, Confusion, Method, Model, Net, Predicted, Predictor, Score, Training,
+};
 pub use net::{Activation, Column, Layer, MOST_PARAMETERS, Node, NodeKind, Shape, Wiring};
 pub use noise::Noise;
 pub use random::fresh_seed;
@@ -87,7 +90,7 @@ pub use recipe::{Optimizer, Recipe, Schedule};
 pub use report::Facts;
 pub use simd::Simd;
 pub use train::{
-    Cause, Diagnosis, End, Engine, Frame, GpuUse, Group, LayerHealth, Outcome, Settings, Snapshot, Spread,
-    Sweep, Trained, Trial, Verdict, adapters,
+    Cause, Diagnosis, End, Engine, Frame, GpuUse, Grid, Group, LayerHealth, Outcome, Runs, Settings,
+    Snapshot, Spread, Study, Sweep, Trained, Trial, Verdict, adapters,
 };
 pub use verify::{Effort, Evidence, Finding};

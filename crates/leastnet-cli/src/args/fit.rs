@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 use leastnet::{Allowance, Chip, Effort, FitOptions, Method, Minimize, NodeKind};
 
-use super::{CodeArgs, SourceArgs, WatchArgs, one_of, parse_plainly};
+use super::{CodeArgs, Common, SourceArgs, WatchArgs, one_of, parse_plainly};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("budget").required(true)))]
@@ -53,10 +53,8 @@ pub struct FitArgs {
 }
 
 impl FitArgs {
-    pub fn options(&self, seed: Option<u64>) -> FitOptions {
+    pub fn options(&self, common: &Common) -> FitOptions {
         let defaults = FitOptions::max_error(1.0);
-        let words: Vec<String> =
-            std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
         FitOptions {
             allowances: [&self.max_error[..], &self.rmse].concat(),
             rms: !self.rmse.is_empty(),
@@ -70,8 +68,8 @@ impl FitArgs {
             effort: self.effort,
             holdout: self.holdout,
             integer: self.source.integer.clone(),
-            seed,
-            command: Some(format!("leastnet {}", shell_words::join(words))),
+            seed: common.seed,
+            command: Some(format!("leastnet {}", shell_words::join(&common.words))),
         }
     }
 }

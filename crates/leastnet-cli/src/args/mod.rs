@@ -45,6 +45,9 @@ pub struct Common {
     /// The instruction set: auto, avx512, avx2, neon or scalar
     #[arg(long, global = true, default_value = "auto", value_name = "SET", value_parser = parse_plainly::<Simd>)]
     pub simd: Simd,
+    /// The command line, without the name of the program.
+    #[arg(skip)]
+    pub words: Vec<String>,
 }
 
 #[derive(Subcommand)]
@@ -68,6 +71,15 @@ pub enum Command {
     /// Repeat a training option to give it several values. Numbers also take lists and steps:
     /// --lr 0.5,2 or --lr 0.1..2:0.1
     Sweep(SweepArgs),
+    /// Merge the runs files of sweeps over separate ranges of seeds, and print their statistics
+    Summarize {
+        /// Files from `sweep --runs`
+        #[arg(required = true, value_name = "RUNS.csv")]
+        files: Vec<PathBuf>,
+        /// Write a report
+        #[arg(short, long, value_name = "NAME.html")]
+        output: Option<PathBuf>,
+    },
     /// Write a model's outputs for each row of a table, as CSV
     Predict {
         /// A model file
@@ -109,6 +121,8 @@ pub enum Command {
     Noise(NoiseArgs),
     /// List the instruction sets and GPUs that can train
     Devices,
+    /// Print a script that completes commands and options in a shell
+    Completions { shell: clap_complete::Shell },
     /// Run one of the two classic experiments
     Demo { experiment: Experiment },
 }
@@ -145,9 +159,12 @@ pub struct SweepArgs {
     /// Runs for each setting. Run i has the seed --seed + i
     #[arg(long, value_name = "N", default_value_t = 100)]
     pub seeds: u64,
-    /// Write a CSV row for each run
+    /// Write a CSV row for each run. A long sweep saves this file as it goes
     #[arg(long, value_name = "PATH")]
     pub runs: Option<PathBuf>,
+    /// Keep the runs that the --runs file has, and do only the others
+    #[arg(long, requires = "runs")]
+    pub resume: bool,
     /// Write the best run (.json, .c with its .h, .rs or .onnx) or a report (.html). May be repeated
     #[arg(short, long, value_name = "PATH")]
     pub output: Vec<PathBuf>,

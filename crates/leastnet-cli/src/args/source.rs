@@ -1,11 +1,12 @@
 //! Where the samples come from.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 use leastnet::{
-    DateOrder, Form, Formula, Input, Model, Result, Samples, Selection, Separator, Table, TableOptions,
-    run_command,
+    COMMAND_TIMEOUT, DateOrder, Form, Formula, Function, Input, Model, Result, Samples, Selection, Separator,
+    Table, TableOptions,
 };
 
 use super::{misuse, one_of, parse_plainly};
@@ -22,6 +23,9 @@ pub struct SourceArgs {
     /// A program that reads rows of inputs as CSV, and writes a row of outputs for each
     #[arg(long, group = "source", value_name = "PROGRAM")]
     pub command: Option<String>,
+    /// Give up on the program if it writes nothing for this long
+    #[arg(long, value_name = "SECONDS", conflicts_with_all = ["file", "formula"], default_value_t = COMMAND_TIMEOUT.as_secs(), value_parser = clap::value_parser!(u64).range(1..=1 << 30))]
+    timeout: u64,
     /// The columns or statements to predict [default: the last]
     #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with = "command")]
     pub target: Vec<String>,
@@ -126,10 +130,14 @@ impl SourceArgs {
                 Ok((Formula::parse(text, inputs, &self.target)?.samples(self.samples)?, "the formula".into()))
             }
             (_, program) => Ok((
-                run_command(program.as_deref().unwrap_or_default(), &inputs, self.samples)?,
+                self.function(program.as_deref().unwrap_or_default(), &inputs)?.samples(self.samples)?,
                 "the program".into(),
             )),
         }
+    }
+
+    pub fn function<'a>(&self, program: &'a str, inputs: &'a [Input]) -> Result<Function<'a>> {
+        Function::of_command(program, inputs, Duration::from_secs(self.timeout))
     }
 
     /// An option that was given, and that chooses among a table's columns or rows.

@@ -1,11 +1,9 @@
 //! The training options. `sweep` takes several values of each, and `train` takes one.
 
 use clap::Args;
-use leastnet::{Activation, NodeKind, Optimizer, Result, Schedule, Settings, Wiring};
+use leastnet::{Activation, Grid, NodeKind, Optimizer, Schedule, Wiring};
 
-use super::{misuse, one_of, parse_plainly};
-
-const MOST_SETTINGS: usize = 100_000;
+use super::{one_of, parse_plainly};
 
 #[derive(Args)]
 #[command(next_help_heading = "Training", allow_negative_numbers = true)]
@@ -98,9 +96,10 @@ fn steps(text: &str) -> Result<Steps, String> {
     let (last, step) = rest.split_once(':').ok_or("a range needs a step, as in 0.1..2:0.1")?;
     let (first, last, step) = (number(first)?, number(last)?, number(step)?);
     let count = ((last - first) / step + 1e-9).floor();
-    if !(0.0..MOST_SETTINGS as f64).contains(&count) {
+    if !(0.0..Grid::MOST_SETTINGS as f64).contains(&count) {
         return Err(format!(
-            "the steps must lead from the first value to the last, in at most {MOST_SETTINGS}"
+            "the steps must lead from the first value to the last, in at most {}",
+            Grid::MOST_SETTINGS
         ));
     }
     // Twelve digits turn 0.30000000000000004 back into 0.3.
@@ -119,76 +118,32 @@ fn whole_steps(text: &str) -> Result<Steps, String> {
     }
 }
 
-struct Grid {
-    settings: Vec<Settings>,
-    several_allowed: bool,
-}
-
-impl Grid {
-    fn vary<T: Clone>(
-        &mut self,
-        option: &'static str,
-        values: &[T],
-        set: impl Fn(&mut Settings, T),
-    ) -> Result<()> {
-        if values.len() > 1 && !self.several_allowed {
-            return Err(misuse(
-                option,
-                "`train` takes one value, with no commas in it; `sweep` takes several",
-            ));
-        }
-        if self.settings.len().saturating_mul(values.len()) > MOST_SETTINGS {
-            return Err(misuse(option, format!("a sweep takes up to {MOST_SETTINGS} settings")));
-        }
-        let with = |settings: &Settings, value: &T| {
-            let mut settings = settings.clone();
-            set(&mut settings, value.clone());
-            settings
-        };
-        if !values.is_empty() {
-            self.settings = self
-                .settings
-                .iter()
-                .flat_map(|settings| values.iter().map(|value| with(settings, value)))
-                .collect();
-        }
-        Ok(())
-    }
-}
-
 impl TrainingArgs {
-    /// Every combination of the values given.
-    pub fn grid(&self, seed: Option<u64>, several_allowed: bool) -> Result<Vec<Settings>> {
-        let classify = (self.classify || self.regress).then_some(self.classify);
-        let first = Settings {
-            classify,
-            plain: self.plain,
+    pub fn grid(&self, seed: Option<u64>) -> Grid {
+        let flat = |steps: &[Steps]| steps.iter().flat_map(|steps| steps.0.clone()).collect::<Vec<f64>>();
+        let whole = |steps: &[Steps]| flat(steps).into_iter().map(|value| value as u64);
+        Grid {
+            hidden: self.hidden.iter().map(|widths| widths.0.clone()).collect(),
+            nodes: self.nodes.iter().map(|kinds| kinds.0.clone()).collect(),
+            wiring: self.wiring.clone(),
+            activation: self.activation.clone(),
+            output_activation: self.output_activation.clone(),
+            optimizer: self.optimizer.clone(),
+            batch: whole(&self.batch).map(|rows| rows as usize).collect(),
+            lr: flat(&self.lr),
+            schedule: self.schedule.clone(),
+            momentum: flat(&self.momentum),
+            decay: flat(&self.decay),
+            epochs: whole(&self.epochs).collect(),
+            stop_loss: flat(&self.stop_loss),
+            patience: whole(&self.patience).collect(),
+            holdout: flat(&self.holdout),
             restarts: self.restarts,
             ensemble: self.ensemble,
+            classify: (self.classify || self.regress).then_some(self.classify),
+            plain: self.plain,
             seed,
-            ..Settings::default()
-        };
-        let mut grid = Grid { settings: vec![first], several_allowed };
-        let flat = |steps: &[Steps]| steps.iter().flat_map(|steps| steps.0.clone()).collect::<Vec<f64>>();
-        grid.vary("hidden", &self.hidden, |settings, widths| settings.hidden = Some(widths.0))?;
-        grid.vary("nodes", &self.nodes, |settings, kinds| settings.nodes = kinds.0)?;
-        grid.vary("wiring", &self.wiring, |settings, value| settings.wiring = value)?;
-        grid.vary("activation", &self.activation, |settings, value| settings.activation = value)?;
-        grid.vary("output-activation", &self.output_activation, |settings, value| {
-            settings.output_activation = value
-        })?;
-        grid.vary("optimizer", &self.optimizer, |settings, value| settings.optimizer = Some(value))?;
-        grid.vary("batch", &flat(&self.batch), |settings, value| settings.batch = Some(value as usize))?;
-        grid.vary("lr", &flat(&self.lr), |settings, value| settings.lr = Some(value))?;
-        grid.vary("schedule", &self.schedule, |settings, value| settings.schedule = Some(value))?;
-        grid.vary("momentum", &flat(&self.momentum), |settings, value| settings.momentum = Some(value))?;
-        grid.vary("decay", &flat(&self.decay), |settings, value| settings.decay = Some(value))?;
-        grid.vary("epochs", &flat(&self.epochs), |settings, value| settings.epochs = Some(value as u64))?;
-        grid.vary("stop-loss", &flat(&self.stop_loss), |settings, value| settings.stop_loss = Some(value))?;
-        grid.vary("patience", &flat(&self.patience), |settings, value| {
-            settings.patience = Some(value as u64)
-        })?;
-        grid.vary("holdout", &flat(&self.holdout), |settings, value| settings.holdout = Some(value))?;
-        Ok(grid.settings)
+            log_every: None,
+        }
     }
 }

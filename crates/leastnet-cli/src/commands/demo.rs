@@ -3,7 +3,7 @@
 use leastnet::{Activation, Classic, End, Optimizer, Result, Samples, Settings, Trained, fresh_seed};
 use serde_json::json;
 
-use super::train::{history_table, to_json};
+use super::train::history_table;
 use crate::args::{Common, Experiment};
 use crate::console::{Report, table};
 use crate::watch::with_bar;
@@ -25,7 +25,7 @@ pub fn run(experiment: Experiment, common: &Common) -> Result<Report> {
         Experiment::Xor => {
             let samples = Classic::Xor.samples();
             let trained = train(&samples, Settings { log_every: Some(1000), ..Classic::Xor.settings() })?;
-            report.json = to_json(&samples, &trained);
+            report.json = trained.summary(&samples);
             xor(&samples, &trained, &mut report)?;
             let options = "--hidden 2 --lr 0.1 --epochs 1000000 --stop-loss 1e-4 --log-every 1000";
             report.paragraph(format!(
@@ -41,8 +41,7 @@ pub fn run(experiment: Experiment, common: &Common) -> Result<Report> {
                 ..Settings::default()
             };
             let (first, second) = (train(&samples, textbook)?, train(&samples, by_lm)?);
-            report.json =
-                json!({"backpropagation": to_json(&samples, &first), "lm": to_json(&samples, &second)});
+            report.json = json!({"backpropagation": first.summary(&samples), "lm": second.summary(&samples)});
             report.paragraph("A 1-1-1 sigmoid net, after 10,000 epochs of online backpropagation at rate 1:");
             sine(&samples, &first, "sigmoid", &mut report)?;
             report.paragraph(format!("The same run:\n  {SINE_SOURCE} \\\n    {TEXTBOOK} \\\n    --hidden 1 --lr 1 --epochs 10000 --seed {seed}"));

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use leastnet::{
-    Chip, Code, Column, Effort, FileBatch, Finding, Fit, Format, Formula, Model, Result, Source, fresh_seed,
-    function_name,
+    Chip, Code, Effort, FileBatch, Finding, Format, Formula, Model, Result, Source, fresh_seed, function_name,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     check_code, check_file, check_outputs, is_report, is_verilog, read, write_outputs, write_reports,
@@ -17,7 +16,7 @@ use crate::watch::{Work, watch, with_bar};
 use leastnet::text::figure;
 
 pub fn run(args: &FitArgs, common: &Common) -> Result<Report> {
-    let (source, options) = (&args.source, args.options(common.seed));
+    let (source, options) = (&args.source, args.options(common));
     check_outputs(&args.output, source.file.as_deref())?;
     check_code(&args.code, &args.output)?;
     if matches!(options.chip, Chip::CortexM4f | Chip::Host) && args.output.iter().any(|path| is_verilog(path))
@@ -47,11 +46,11 @@ pub fn run(args: &FitArgs, common: &Common) -> Result<Report> {
         (_, Some(text), _) => {
             fit(Source::Formula(&Formula::parse(text, source.ranges(None)?, &source.target)?))
         }
-        (_, _, Some(program)) => fit(Source::Command { program, inputs: &source.ranges(None)? }),
+        (_, _, Some(program)) => fit(Source::Function(&source.function(program, &source.ranges(None)?)?)),
         _ => fit(Source::Samples(&read(source, None)?)),
     }?;
 
-    let mut report = Report { json: to_json(&fit), is_unmet: fit.model.is_err(), ..Report::default() };
+    let mut report = Report { json: fit.summary(), is_unmet: fit.model.is_err(), ..Report::default() };
     if !fit.candidates.is_empty() {
         let (header, rows) = fit.candidates_table();
         report.paragraph(table(&header, rows, 2));
@@ -72,56 +71,6 @@ pub fn run(args: &FitArgs, common: &Common) -> Result<Report> {
         report.line("Note", "the code was not saved; add -o NAME.c, -o NAME.rs or -o NAME.json");
     }
     Ok(report)
-}
-
-fn to_json(fit: &Fit) -> Value {
-    let mut json = match &fit.model {
-        Ok(model) => code_json(model),
-        Err(shortfall) => {
-            let max_error = shortfall.best_error.filter(|_| !shortfall.budget.is_rms());
-            json!({"method": null, "parameters": null, "max_error": max_error, "evidence": null, "cost": null, "fixed": null, "chip": fit.chip})
-        }
-    };
-    let more = [
-        ("met", json!(fit.model.is_ok())),
-        ("shortfall", json!(fit.model.as_ref().err())),
-        ("seed", json!(fit.seed)),
-        ("candidates", json!(fit.candidates)),
-        ("formula_cost", json!(fit.formula_cost)),
-        ("formula_is_cheaper", json!(fit.formula_is_cheaper)),
-        ("measured_rows", json!(fit.measured_rows)),
-        ("noise", json!(fit.noise)),
-        ("coverage", json!(fit.coverage)),
-    ];
-    more.into_iter().for_each(|(key, value)| json[key] = value);
-    json
-}
-
-/// With several outputs, the single figures are the worst of them, and `claims` has each.
-pub fn code_json(model: &Model) -> Value {
-    let Some(code) = model.code() else { return Value::Null };
-    let ports = |columns: &[Column]| -> Value {
-        columns
-            .iter()
-            .map(|column| json!({"name": column.name, "offset": column.offset, "step": column.scale}))
-            .collect()
-    };
-    let (claims, worst) = (code.claims(), |error: fn(&leastnet::Claim) -> f64| {
-        code.claims().iter().map(error).fold(0.0, f64::max)
-    });
-    json!({
-        "method": if claims.iter().all(|claim| claim.method == claims[0].method) { claims[0].method.to_string() } else { "mixed".into() },
-        "parameters": claims.iter().map(|claim| claim.parameters).sum::<usize>(),
-        "max_error": worst(|claim| claim.max_error),
-        "rmse": worst(|claim| claim.rmse),
-        "evidence": claims.iter().map(|claim| claim.evidence).min(),
-        "chip": code.chip(),
-        "word": code.word(),
-        "cost": code.cost(),
-        "cycles_are": code.chip().time_unit(),
-        "fixed": code.is_integer().then(|| json!({"inputs": ports(model.inputs()), "outputs": ports(model.outputs())})),
-        "claims": claims,
-    })
 }
 
 pub fn verify(path: &Path, effort: Effort, common: &Common) -> Result<Report> {

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use leastnet::{Column, ColumnSummary, Format, Model, Result, Summary, Table, TableColumn};
+use leastnet::{Code, Column, ColumnSummary, Format, Model, Result, Summary, Table, TableColumn};
 use serde_json::json;
 
-use super::fit::code_json;
 use crate::args::TableArgs;
 use crate::console::{Report, table};
 use leastnet::text::{count, figure, list};
@@ -18,19 +17,12 @@ pub fn run(file: &Path, options: &TableArgs) -> Result<Report> {
 }
 
 pub fn of_model(model: &Model) -> Report {
-    let mut report = Report::default();
+    let mut report = Report { json: model.summary(), ..Report::default() };
     report.facts(model.facts());
-    if let Some(net) = model.net() {
-        report.json = json!({"shape": net.shape().to_string(), "parameters": net.shape().parameters(), "training": model.training()});
+    for claim in model.code().map_or(&[][..], Code::claims).iter().filter(|claim| !claim.equations.is_empty())
+    {
+        report.paragraph(format!("Before rounding:\n  {}", claim.equations.join("\n  ")));
     }
-    if let Some(code) = model.code() {
-        report.json = code_json(model);
-        report.json["cost_items"] = json!(code.cost_items());
-        for claim in code.claims().iter().filter(|claim| !claim.equations.is_empty()) {
-            report.paragraph(format!("Before rounding:\n  {}", claim.equations.join("\n  ")));
-        }
-    }
-    (report.json["inputs"], report.json["outputs"]) = (json!(model.inputs()), json!(model.outputs()));
     let row = |role: &str, column: &Column| {
         vec![
             column.name.clone(),

@@ -11,15 +11,17 @@ mod sweep;
 mod train;
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use clap::CommandFactory;
 use leastnet::{
     Code, Confusion, FileBatch, Format, Meaning, Model, Recipe, Samples, Score, Settings, function_name,
     module_name,
 };
 
-use crate::args::{CodeArgs, Command, Common, SourceArgs, misuse};
-use crate::console::{Report, aside, labelled, table};
+use crate::args::{Cli, CodeArgs, Command, Common, SourceArgs, misuse};
+use crate::console::{Report, aside, labelled, stdout_error, table};
 use leastnet::text::{count, counted, list};
 
 /// Returns false if an error budget was not met.
@@ -32,6 +34,7 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
         Command::Verify { model, effort } => fit::verify(&model, effort, common)?,
         Command::Train(args) => train::run(&args, common)?,
         Command::Sweep(args) => sweep::run(&args, common)?,
+        Command::Summarize { files, output } => sweep::summarize(&files, output.as_deref())?,
         Command::Predict { model, file, inputs, probabilities, table } => {
             apply::predict(&model, table.open(&file)?, &inputs, probabilities, common)?;
             return Ok(true);
@@ -45,6 +48,12 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<bool> {
             Some(report) => report,
             None => return Ok(true),
         },
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "leastnet", &mut script);
+            io::stdout().write_all(&script).map_err(stdout_error)?;
+            return Ok(true);
+        }
         Command::Devices => devices::run(common),
         Command::Demo { experiment } => demo::run(experiment, common)?,
     };

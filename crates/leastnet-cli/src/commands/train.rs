@@ -1,7 +1,6 @@
 //! `leastnet train`
 
-use leastnet::{FileBatch, Result, Samples, Settings, Trained};
-use serde_json::{Value, json};
+use leastnet::{FileBatch, Result, Settings, Trained};
 
 use super::{
     check_file, check_net_outputs, is_report, load, note_unused, report_confusion, write_outputs,
@@ -15,13 +14,13 @@ use leastnet::text::{count, figure};
 pub fn run(args: &TrainArgs, common: &Common) -> Result<Report> {
     let record = args.output.iter().any(|path| is_report(path));
     let settings =
-        Settings { log_every: args.log_every, record, ..args.training.grid(common.seed, false)?.remove(0) };
+        Settings { log_every: args.log_every, record, ..args.training.grid(common.seed).only_setting()? };
     check_net_outputs(&args.output, args.source.file.as_deref())?;
     check_file(args.watch.log.as_deref(), args.source.file.as_deref())?;
     let (samples, work) = (load(&args.source, None)?, Work { label: "Training", chip: None });
     let trained = watch(common, work, &args.watch, |engine| engine.train(&samples, &settings))?;
 
-    let mut report = Report { json: to_json(&samples, &trained), ..Report::default() };
+    let mut report = Report { json: trained.summary(&samples), ..Report::default() };
     if !trained.history.is_empty() {
         report.paragraph(history_table(&trained));
     }
@@ -45,33 +44,6 @@ pub fn run(args: &TrainArgs, common: &Common) -> Result<Report> {
         report.line("Note", "the model was not saved; add -o model.json, or -o model.c");
     }
     Ok(report)
-}
-
-pub fn to_json(samples: &Samples, trained: &Trained) -> Value {
-    let training = trained.model.training();
-    let trial = |trial: &leastnet::Trial| json!({"shape": trial.shape.to_string(), "restarts": trial.restarts, "loss": trial.outcome.loss, "holdout_loss": trial.outcome.holdout_loss, "mean_holdout_loss": trial.mean_loss, "chosen": trial.chosen});
-    json!({
-        "seed": training.map(|training| training.seed),
-        "rows": samples.len(),
-        "rows_skipped": samples.skipped(),
-        "inputs": samples.input_names(),
-        "targets": samples.target_names(),
-        "shape": trained.shape.to_string(),
-        "parameters": trained.shape.parameters(),
-        "epochs": trained.epochs,
-        "end": trained.end.to_string(),
-        "train": trained.train,
-        "holdout": trained.holdout,
-        "refitted": trained.refitted,
-        "folds": trained.folds,
-        "merged": training.and_then(|training| training.merged),
-        "classes": trained.model.classes(),
-        "settings": training.map(|training| &training.recipe),
-        "trials": trained.trials.iter().map(trial).collect::<Vec<_>>(),
-        "diagnosis": trained.diagnosis,
-    "history": trained.history,
-        "notes": samples.notes(),
-    })
 }
 
 pub fn history_table(trained: &Trained) -> String {

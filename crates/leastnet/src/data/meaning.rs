@@ -41,6 +41,12 @@ impl Meaning {
         if let Self::Labels(labels) = self { labels } else { &[] }
     }
 
+    /// The place of each text among its labels. As in a table, `Male` is `male`, and `1.0` is `1`.
+    pub fn places(&self, texts: &[String]) -> Vec<Option<usize>> {
+        let labels = Labels::of(self.labels());
+        texts.iter().map(|text| labels.find(text)).collect()
+    }
+
     pub(crate) fn is_number(&self) -> bool {
         *self == Self::Number
     }

@@ -1,16 +1,17 @@
-//! Sources of samples: tables, formulas and programs.
+//! Sources of samples: tables, formulas, functions and programs.
 
 mod command;
 mod formula;
+mod function;
 mod input;
 mod meaning;
 mod samples;
 mod table;
 
-pub use command::run_command;
-pub(crate) use command::run_command_at;
+pub use command::{COMMAND_TIMEOUT, run_command};
 pub use formula::Formula;
 pub(crate) use formula::{Binary, Interval, Number, Step, Unary};
+pub use function::{Answers, Function};
 pub use input::Input;
 pub(crate) use input::describe_point;
 pub use meaning::{DateOrder, Meaning};

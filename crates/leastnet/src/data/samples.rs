@@ -37,6 +37,12 @@ pub(crate) struct Origin {
     pub missing: Vec<String>,
 }
 
+impl Origin {
+    pub fn in_order(columns: usize, has_header: bool) -> Self {
+        Self { has_header, columns, positions: (0..columns).collect(), missing: Vec::new() }
+    }
+}
+
 pub(crate) fn is_usable(value: f64) -> bool {
     value.abs() <= f64::from(f32::MAX)
 }
@@ -83,6 +89,17 @@ impl Samples {
         }
         self.meanings[column] = Meaning::Labels(labels.iter().map(S::to_string).collect());
         Ok(self)
+    }
+
+    /// Marks a column as dates, in seconds since 1970.
+    pub fn with_dates(mut self, column: usize) -> Self {
+        self.meanings.get_mut(column).into_iter().for_each(|meaning| *meaning = Meaning::Date(None));
+        self
+    }
+
+    /// Marks the names as made up, so that a model of these samples finds its columns by position.
+    pub fn unnamed(self) -> Self {
+        Self { origin: Some(Origin::in_order(self.width(), false)), ..self }
     }
 
     /// The same columns with other rows.
@@ -226,6 +243,16 @@ impl Samples {
             });
             code.is_some_and(|code: usize| !std::mem::replace(&mut seen[code], true))
         })
+    }
+
+    /// A word that tells these numbers from others. It starts with a letter, so that spreadsheets leave it alone.
+    pub(crate) fn fingerprint(&self) -> String {
+        let counts =
+            self.meanings.iter().map(|meaning| meaning.labels().len()).chain([self.input_names.len()]);
+        let words =
+            counts.map(|count| count as u64).chain(self.cells.iter().map(|cell| (cell + 0.0).to_bits()));
+        let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        format!("d{:012x}", mix(words.fold(1, mix), 0) >> 16)
     }
 
     pub(crate) fn cells(&self) -> &[f64] {

@@ -281,7 +281,7 @@ impl<'a> Goal<'a> {
         if attempt.error <= limit
             && !self.budget.is_rms()
             && !self.problem.is_measured()
-            && !matches!(truth, Truth::Command(..))
+            && !matches!(truth, Truth::Function(_))
         {
             // If the truth fails at some point, the full search will say so.
             let peaks = search(

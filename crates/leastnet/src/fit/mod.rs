@@ -23,7 +23,10 @@ pub use options::{Allowance, FitOptions, Minimize};
 use rows::Rows;
 use serde::Serialize;
 
-use crate::{Chip, Cost, Engine, Formula, Input, Method, Model, Result, Samples, Score, fresh_seed};
+use crate::{
+    COMMAND_TIMEOUT, Chip, Cost, Engine, Formula, Function, Input, Method, Model, Result, Samples, Score,
+    fresh_seed,
+};
 
 /// What is to be approximated.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +35,8 @@ pub enum Source<'a> {
     Formula(&'a Formula),
     /// Measurements, or a lookup table to replace.
     Samples(&'a Samples),
+    /// A black box. It is called many times.
+    Function(&'a Function<'a>),
     /// A program for [`run_command`](crate::run_command). It is run many times.
     Command {
         /// The line for the shell.
@@ -90,7 +95,7 @@ impl Engine {
     /// Finds cheap code for a chip whose error is within a budget, and verifies it.
     pub fn fit(&self, source: Source, options: &FitOptions) -> Result<Fit> {
         options.check()?;
-        let (quantities, scores);
+        let (quantities, scores, function);
         let source = match source {
             Source::Samples(samples) => {
                 quantities = samples.as_quantities()?;
@@ -99,6 +104,10 @@ impl Engine {
             Source::Model(model) if !model.classes().is_empty() => {
                 scores = model.as_quantities();
                 Source::Model(&scores)
+            }
+            Source::Command { program, inputs } => {
+                function = Function::of_command(program, inputs, COMMAND_TIMEOUT)?;
+                Source::Function(&function)
             }
             _ => source,
         };

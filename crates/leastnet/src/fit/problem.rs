@@ -1,11 +1,10 @@
 //! A source made ready for fitting: something to ask for values, and cases to fit and to check.
 
 use super::{Coverage, FitOptions, Source};
-use crate::data::run_command_at;
 use crate::fixed::Word;
 use crate::linear::extremes;
 use crate::random::{Purpose, Random};
-use crate::verify::{Interpolant, Truth, spread};
+use crate::verify::{Interpolant, Truth, changed_outputs, spread};
 use crate::{Column, Engine, Error, Input, Model, Result, Score};
 
 const MOST_INPUTS: usize = 32;
@@ -21,7 +20,7 @@ pub(super) struct Cases {
 }
 
 pub(super) enum Oracle<'a> {
-    Given(Source<'a>),
+    Given(Truth<'a>),
     /// Between the rows of a complete grid.
     Grid(Interpolant),
     /// A net that was trained on scattered rows, and so leaves out their noise.
@@ -92,12 +91,17 @@ pub(super) fn input_over(name: &str, [low, high]: [f64; 2]) -> Result<Input> {
 
 impl<'a> Problem<'a> {
     pub fn new(engine: &'a Engine, source: Source<'a>, options: &FitOptions, seed: u64) -> Result<Self> {
-        let (inputs, names) = match source {
+        let (truth, inputs, names) = match source {
             Source::Samples(samples) => return Self::of_table(engine, samples, options, seed),
-            Source::Formula(formula) => (formula.inputs().to_vec(), formula.output_names()),
-            Source::Command { program, inputs } => {
-                (inputs.to_vec(), crate::run_command(program, inputs, Some(4))?.target_names().to_vec())
+            Source::Formula(formula) => {
+                (Truth::Formula(formula), formula.inputs().to_vec(), formula.output_names())
             }
+            Source::Function(function) => (
+                Truth::Function(function),
+                function.inputs().to_vec(),
+                function.samples(Some(4))?.target_names().to_vec(),
+            ),
+            Source::Command { .. } => unreachable!("`fit` makes a function of it"),
             Source::Model(model) => {
                 let input = |column: &Column| {
                     if column.range[0] < column.range[1] {
@@ -107,6 +111,7 @@ impl<'a> Problem<'a> {
                     }
                 };
                 (
+                    Truth::Model(model),
                     model.inputs.iter().map(input).collect::<Result<_>>()?,
                     model.outputs.iter().map(|column| column.name.clone()).collect(),
                 )
@@ -119,7 +124,7 @@ impl<'a> Problem<'a> {
             seed,
             inputs,
             names,
-            oracle: Oracle::Given(source),
+            oracle: Oracle::Given(truth),
             core,
             check,
             landmarks: Vec::new(),
@@ -136,7 +141,7 @@ impl<'a> Problem<'a> {
             problem.landmarks = formula.landmarks().concat();
             points.extend(if options.rms { Vec::new() } else { around(&problem.landmarks, &ports) });
         }
-        let results = problem.results(source, &points)?;
+        let results = problem.results(&points)?;
         for (row, (point, results)) in
             points.chunks_exact(ports.len()).zip(results.chunks_exact(problem.names.len())).enumerate()
         {
@@ -149,25 +154,22 @@ impl<'a> Problem<'a> {
     }
 
     /// Every output, row after row.
-    fn results(&self, source: Source, points: &[f64]) -> Result<Vec<f64>> {
-        let samples = match source {
-            Source::Model(model) => return model.predict(points),
-            Source::Formula(formula) => formula.samples_at(points)?,
-            Source::Command { program, inputs } => run_command_at(program, inputs, points)?,
-            Source::Samples(samples) => samples.clone(),
+    fn results(&self, points: &[f64]) -> Result<Vec<f64>> {
+        let samples = match self.truth() {
+            Truth::Model(model) => return model.predict(points),
+            Truth::Formula(formula) => formula.samples_at(points)?,
+            Truth::Function(function) => function.samples_at(points)?,
+            Truth::Table(_) => unreachable!("a table's cases are its rows"),
         };
         if samples.target_names().len() != self.names.len() {
-            return Err(Error::Data("the program's number of outputs changed between two runs".into()));
+            return Err(changed_outputs());
         }
         Ok(samples.rows().flat_map(|row| &row[self.inputs.len()..]).copied().collect())
     }
 
     pub fn truth(&self) -> Truth<'_> {
         match self.oracle {
-            Oracle::Given(Source::Formula(formula)) => Truth::Formula(formula),
-            Oracle::Given(Source::Command { program, inputs }) => Truth::Command(program, inputs),
-            Oracle::Given(Source::Model(model)) => Truth::Model(model),
-            Oracle::Given(Source::Samples(_)) => unreachable!("a table gets a grid or a teacher"),
+            Oracle::Given(truth) => truth,
             Oracle::Grid(ref grid) => Truth::Table(grid),
             Oracle::Teacher(ref teacher) => Truth::Model(teacher),
         }

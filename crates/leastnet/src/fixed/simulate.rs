@@ -71,17 +71,17 @@ impl<'a> Simulator<'a> {
     }
 
     /// In the user's units. Rows of `points` start `pitch` apart, and `results` holds row after row.
-    pub fn apply(
+    pub fn apply<T: Copy + Into<f64>>(
         &mut self,
         [inputs, outputs]: [&[Column]; 2],
-        points: &[f64],
+        points: &[T],
         pitch: usize,
         results: &mut [f64],
     ) {
         let word = self.program.word;
         let fill = |input: usize, first: usize, codes: &mut [i32]| {
             for (code, row) in codes.iter_mut().zip(points[first * pitch..].chunks_exact(pitch)) {
-                *code = word.encode(&inputs[input], row[input]);
+                *code = word.encode(&inputs[input], row[input].into());
             }
         };
         let take = |output: usize, first: usize, codes: &[i32]| {

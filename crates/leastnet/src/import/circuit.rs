@@ -256,9 +256,7 @@ impl Circuit {
         if !weights.iter().copied().chain(scalings).all(f32::is_finite) {
             return Err("a weight is not a finite f32; did its training diverge?".into());
         }
-        let columns = inputs.len() + outputs.len();
-        let origin =
-            Origin { has_header: has_names, columns, positions: (0..columns).collect(), missing: Vec::new() };
+        let origin = Origin::in_order(inputs.len() + outputs.len(), has_names);
         Ok(Model {
             inputs,
             outputs,

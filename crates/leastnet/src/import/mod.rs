@@ -1,13 +1,16 @@
-//! Nets that other tools trained: FANN's .net files, and ONNX graphs.
+//! Nets that other tools trained: FANN's .net files, ONNX graphs and lists of weights.
 
 mod circuit;
 mod fann;
+mod layers;
 mod onnx;
 mod tensor;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+
+pub use layers::{DenseLayer, DenseNet};
 
 use crate::{Error, Model, Result};
 

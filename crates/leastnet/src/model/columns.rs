@@ -23,6 +23,11 @@ impl Model {
         Ok(samples)
     }
 
+    /// Whether its inputs have names of their own, and not just `c1`, `c2`, …
+    pub fn has_names(&self) -> bool {
+        self.origin.as_ref().is_none_or(|origin| origin.has_header)
+    }
+
     /// Names the inputs and the outputs, in order. An empty list leaves its side as it is.
     pub fn with_names(mut self, inputs: &[String], outputs: &[String]) -> Result<Self> {
         for (option, columns, names) in
@@ -47,10 +52,7 @@ impl Model {
             return Err(Error::setting("range", "fitted code has the ranges that it was fitted over"));
         }
         let is_new = |range: &Input| self.inputs.iter().all(|input| input.name != range.name);
-        if self.origin.as_ref().is_some_and(|origin| !origin.has_header)
-            && ranges.len() == self.inputs.len()
-            && ranges.iter().all(is_new)
-        {
+        if !self.has_names() && ranges.len() == self.inputs.len() && ranges.iter().all(is_new) {
             self =
                 self.with_names(&ranges.iter().map(|range| range.name.clone()).collect::<Vec<_>>(), &[])?;
         }
@@ -98,7 +100,7 @@ impl Model {
             };
         }
         match &self.origin {
-            origin if table.has_header() && origin.as_ref().is_none_or(|origin| origin.has_header) => {
+            _ if table.has_header() && self.has_names() => {
                 wanted.iter().map(|column| table.find_name(&column.name)).collect()
             }
             Some(origin) if origin.columns == found => Ok(origin.positions[places].to_vec()),

@@ -9,7 +9,7 @@ mod stream;
 
 pub(crate) use code::Reference;
 pub use code::{Budget, Claim, Code, Method};
-pub use predict::Predictor;
+pub use predict::{Answer, Predictor};
 pub(crate) use score::Tally;
 pub use score::{Confusion, Score};
 use serde::{Deserialize, Serialize};

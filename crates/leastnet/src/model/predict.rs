@@ -20,17 +20,27 @@ enum Runner<'a> {
 }
 
 /// What to make of a classifier's scores.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Answer {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// The outputs, or the likeliest class.
     Value,
+    /// The probability of each class.
     Probabilities,
 }
 
 impl<'a> Predictor<'a> {
     /// Every instruction set gives the same results.
     pub fn new(model: &'a Model, simd: Simd) -> Self {
+        Self::for_rows(model, simd, usize::MAX)
+    }
+
+    /// The same, but quicker to make if no call will have more than a few rows.
+    pub fn for_rows(model: &'a Model, simd: Simd, rows: usize) -> Self {
         let runner = match &model.body {
-            Body::Net(net) => Runner::Net(net, Tile::new(&net.shape, Tile::rows_for(&net.shape))),
+            Body::Net(net) => Runner::Net(
+                net,
+                Tile::new(&net.shape, rows.clamp(1, Tile::rows_for(&net.shape)).next_multiple_of(WIDEST)),
+            ),
             Body::Code(code) => Runner::Code(Simulator::new(&code.program, simd)),
         };
         Self { model, simd, runner }
@@ -38,18 +48,24 @@ impl<'a> Predictor<'a> {
 
     /// Fills `outputs` from `inputs`. Both hold row after row. A category or a class is its place among the labels.
     pub fn predict(&mut self, inputs: &[f64], outputs: &mut [f64]) -> Result<()> {
-        self.checked(inputs, outputs, Answer::Value)
+        self.answer(inputs, outputs, Answer::Value)
     }
 
     /// As [`predict`](Self::predict), but with a probability for each of the model's classes.
     pub fn probabilities(&mut self, inputs: &[f64], outputs: &mut [f64]) -> Result<()> {
-        if self.model.classes().is_empty() {
-            return Err(Error::Data("the model predicts numbers, so it has no probabilities".into()));
-        }
-        self.checked(inputs, outputs, Answer::Probabilities)
+        self.answer(inputs, outputs, Answer::Probabilities)
     }
 
-    fn checked(&mut self, inputs: &[f64], outputs: &mut [f64], answer: Answer) -> Result<()> {
+    /// Either of those, from `f32` or `f64`.
+    pub fn answer<T: Copy + Into<f64>>(
+        &mut self,
+        inputs: &[T],
+        outputs: &mut [f64],
+        answer: Answer,
+    ) -> Result<()> {
+        if answer == Answer::Probabilities && self.model.classes().is_empty() {
+            return Err(Error::Data("the model predicts numbers, so it has no probabilities".into()));
+        }
         let (reads, writes) = (self.model.inputs.len(), self.model.writes(answer));
         if inputs.len() * writes != outputs.len() * reads || !inputs.len().is_multiple_of(reads) {
             let (given, room) = (inputs.len(), outputs.len());
@@ -79,7 +95,13 @@ impl<'a> Predictor<'a> {
     }
 
     /// Rows of `inputs` start `pitch` apart.
-    pub(crate) fn run(&mut self, inputs: &[f64], pitch: usize, outputs: &mut [f64], answer: Answer) {
+    pub(crate) fn run<T: Copy + Into<f64>>(
+        &mut self,
+        inputs: &[T],
+        pitch: usize,
+        outputs: &mut [f64],
+        answer: Answer,
+    ) {
         let model = self.model;
         let (Net { shape, weights, .. }, tile) = match &mut self.runner {
             Runner::Net(net, tile) => (*net, tile),
@@ -94,7 +116,7 @@ impl<'a> Predictor<'a> {
             for (at, column) in model.inputs.iter().enumerate() {
                 for (feature, line) in column.features().zip(&mut lines) {
                     for (slot, row) in line.iter_mut().zip(inputs.chunks_exact(pitch)) {
-                        *slot = feature.of(row[at]);
+                        *slot = feature.of(row[at].into());
                     }
                 }
             }
@@ -138,18 +160,21 @@ impl Model {
     /// The outputs for these inputs. Both hold row after row. A category or a class is its place among the labels.
     pub fn predict(&self, inputs: &[f64]) -> Result<Vec<f64>> {
         let mut outputs = vec![0.0; inputs.len() / self.inputs.len() * self.outputs.len()];
-        Predictor::new(self, Simd::default()).predict(inputs, &mut outputs)?;
+        Predictor::for_rows(self, Simd::default(), inputs.len() / self.inputs.len())
+            .predict(inputs, &mut outputs)?;
         Ok(outputs)
     }
 
     /// For each row of `inputs`, the probability of each of the model's [`classes`](Self::classes).
     pub fn probabilities(&self, inputs: &[f64]) -> Result<Vec<f64>> {
         let mut outputs = vec![0.0; inputs.len() / self.inputs.len() * self.classes().len()];
-        Predictor::new(self, Simd::default()).probabilities(inputs, &mut outputs)?;
+        Predictor::for_rows(self, Simd::default(), inputs.len() / self.inputs.len())
+            .probabilities(inputs, &mut outputs)?;
         Ok(outputs)
     }
 
-    pub(crate) fn writes(&self, answer: Answer) -> usize {
+    /// How many values it gives for a row.
+    pub fn writes(&self, answer: Answer) -> usize {
         if answer == Answer::Value { self.outputs.len() } else { self.classes().len() }
     }
 }

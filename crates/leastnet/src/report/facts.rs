@@ -203,7 +203,11 @@ impl Sweep {
         }
         facts.push((
             "Seeds",
-            format!("{} from {}", counted(self.groups[0].outcomes.len(), "seed"), self.seed),
+            format!(
+                "{} from {}",
+                counted(self.groups.iter().map(|group| group.outcomes.len()).max().unwrap_or(0), "seed"),
+                self.seed
+            ),
         ));
         for (at, (seed, diagnosis)) in
             self.groups.iter().enumerate().filter_map(|(at, group)| Some((at, group.diagnosis.as_ref()?)))

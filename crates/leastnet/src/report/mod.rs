@@ -6,6 +6,7 @@ mod fit;
 mod plot;
 mod rows;
 mod slice;
+mod summary;
 mod sweep;
 mod train;
 mod wiring;

@@ -1,7 +1,8 @@
 //! The runs of one setting in a sweep, with their statistics and options.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
+use super::runs::Setting;
 use super::statistics::{Spread, share_interval};
 use super::{Diagnosis, End, Outcome, Sweep};
 use crate::{NodeKind, Recipe};
@@ -36,13 +37,11 @@ pub struct Group {
 impl Group {
     /// Every option by name.
     pub fn options(&self) -> Map<String, Value> {
-        let Value::Object(mut options) = json!(self.recipe) else { return Map::new() };
-        options.insert("holdout".into(), json!(self.holdout));
-        options
+        Setting { recipe: self.recipe.clone(), holdout: self.holdout }.options()
     }
 
     /// These options as they would be typed. One that the optimiser does not use is empty.
-    pub fn spelled(&self, names: &[String]) -> Vec<String> {
+    pub(crate) fn spelled(&self, names: &[String]) -> Vec<String> {
         let options = self.options();
         names.iter().map(|name| options.get(name).map_or_else(String::new, spell)).collect()
     }
@@ -58,7 +57,7 @@ impl Group {
         given.map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>().join(" ")
     }
 
-    pub(super) fn new(recipe: Recipe, holdout: Option<f64>, outcomes: Vec<Outcome>) -> Self {
+    pub(super) fn new(Setting { recipe, holdout }: Setting, outcomes: Vec<Outcome>) -> Self {
         let ended = || outcomes.iter().filter(|outcome| outcome.end != End::Interrupted);
         let count = |end| ended().filter(|outcome| outcome.end == end).count() as u64;
         let (runs, converged) = (ended().count() as u64, count(End::Converged));
@@ -90,7 +89,7 @@ fn is_timed(recipe: &Recipe, outcome: &Outcome) -> bool {
     if recipe.stop_loss.is_some() { outcome.end == End::Converged } else { outcome.end != End::Diverged }
 }
 
-fn spell(value: &Value) -> String {
+pub(super) fn spell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),

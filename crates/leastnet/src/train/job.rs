@@ -71,8 +71,14 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    const NOT_STARTED: Self =
+    pub(super) const NOT_STARTED: Self =
         Self { epochs: 0, loss: f64::INFINITY, holdout_loss: None, end: End::Interrupted };
+
+    /// Whether it diverged, or missed the recipe's threshold.
+    pub(super) fn has_failed(&self, recipe: &Recipe) -> bool {
+        self.end == End::Diverged
+            || (recipe.stop_loss.is_some() && !matches!(self.end, End::Converged | End::Interrupted))
+    }
 
     /// The loss that runs are compared by: that on the holdout, if there is one.
     pub fn score(&self) -> f64 {
@@ -111,9 +117,11 @@ impl Best {
 }
 
 /// What the workers of a job have in common.
-pub(super) struct Shared {
+pub(super) struct Shared<'a> {
     pub next_run: AtomicU64,
-    pub outcomes: Mutex<Vec<Outcome>>,
+    pub outcomes: &'a Mutex<Vec<Outcome>>,
+    /// For each run, whether it had ended before the job began.
+    pub is_done: Vec<bool>,
     /// For each recipe, the first run that missed its threshold or diverged, and its last weights.
     pub failures: Mutex<BTreeMap<u64, Failure>>,
     pub loss_limit: f64,
@@ -154,26 +162,33 @@ impl<'a> Job<'a> {
 
     /// Returns every run's outcome, and the best runs that did not diverge, best first.
     pub fn run(&self, engine: &Engine) -> (Vec<Outcome>, Vec<Best>) {
-        let (outcomes, best, _) = self.run_keeping_failures(engine);
-        (outcomes, best)
+        let outcomes = Mutex::new(vec![Outcome::NOT_STARTED; self.runs() as usize]);
+        let (best, _) = self.complete(engine, &outcomes);
+        (outcomes.into_inner().unwrap_or_else(PoisonError::into_inner), best)
     }
 
-    /// Also returns, for each recipe that has one, the first run that missed its threshold or diverged.
-    pub fn run_keeping_failures(&self, engine: &Engine) -> (Vec<Outcome>, Vec<Best>, Vec<Failure>) {
+    /// Does the runs that have not ended. Returns the best of those and, for each recipe, the first that failed.
+    pub fn complete(&self, engine: &Engine, outcomes: &Mutex<Vec<Outcome>>) -> (Vec<Best>, Vec<Failure>) {
+        let has_ended = |outcome: &Outcome| outcome.end != End::Interrupted;
+        let is_done: Vec<bool> =
+            outcomes.lock().unwrap_or_else(PoisonError::into_inner).iter().map(has_ended).collect();
+        let left = is_done.iter().filter(|is_done| !**is_done).count() as u64;
+        engine.advance(self.share * (self.runs() - left) as f64 / self.runs() as f64);
         let context = Context { simd: engine.simd, shape: self.shape, problem: self.task.problem };
         let targets = self.task.training.flat_map(|row| &self.task.problem.row(row)[self.shape.inputs()..]);
         let size =
             targets.map(|&target| f64::from(target).powi(2)).sum::<f64>() / self.task.training.len() as f64;
         let shared = Shared {
             next_run: AtomicU64::new(0),
-            outcomes: Mutex::new(vec![Outcome::NOT_STARTED; self.runs() as usize]),
+            outcomes,
+            is_done,
             failures: Mutex::default(),
             loss_limit: BLOWN_UP * (size + 1.0),
         };
         let optimizer = self.recipes[0].optimizer;
         let room = if optimizer == Optimizer::Lm { LM_BYTES / lm::bytes(self.shape) } else { usize::MAX };
-        let workers = (rayon::current_num_threads().min(room.max(1)) as u64).min(self.runs());
-        let new = |_| Worker::new(self, engine, context, &shared, self.runs().div_ceil(workers));
+        let workers = (rayon::current_num_threads().min(room.max(1)) as u64).min(left);
+        let new = |_| Worker::new(self, engine, context, &shared, left.div_ceil(workers));
         let mut workers: Vec<Worker> = (0..workers).map(new).collect();
         let is_done = engine.offload(self, &mut workers);
         let work = |mut worker: Worker| {
@@ -189,10 +204,6 @@ impl<'a> Job<'a> {
         best.sort_by(|a, b| a.merit.total_cmp(&b.merit).then(a.run.cmp(&b.run)));
         best.truncate(self.keep);
         let failures = shared.failures.into_inner().unwrap_or_else(PoisonError::into_inner);
-        (
-            shared.outcomes.into_inner().unwrap_or_else(PoisonError::into_inner),
-            best,
-            failures.into_values().collect(),
-        )
+        (best, failures.into_values().collect())
     }
 }

@@ -9,6 +9,7 @@ mod ensemble;
 mod finish;
 #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 mod gpu;
+mod grid;
 mod group;
 mod init;
 mod job;
@@ -18,9 +19,11 @@ mod monitor;
 mod pass;
 mod problem;
 mod referee;
+mod runs;
 mod search;
 mod settings;
 mod statistics;
+mod study;
 mod sweep;
 mod worker;
 
@@ -29,6 +32,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub use device::{GpuUse, adapters};
 pub use diagnosis::{Cause, Diagnosis};
+pub use grid::Grid;
 pub use group::Group;
 pub(crate) use init::starting_weights;
 pub use job::Outcome;
@@ -36,10 +40,12 @@ pub use monitor::Snapshot;
 pub use pass::LayerHealth;
 pub(crate) use problem::Walk;
 pub use referee::End;
+pub use runs::Runs;
 pub use search::{Frame, Trained, Trial};
 pub use settings::Settings;
 pub use statistics::Spread;
 pub(crate) use statistics::share_interval;
+pub use study::Study;
 pub use sweep::{Sweep, Verdict};
 
 use crate::Simd;

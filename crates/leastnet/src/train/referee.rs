@@ -1,14 +1,14 @@
 //! When a run ends, and with which weights. Every optimiser shares these rules.
 
-use strum::{Display, IntoStaticStr};
+use strum::{Display, EnumString, IntoStaticStr};
 
 use super::job::Job;
 use super::problem::Loss;
 use crate::Recipe;
 
 /// Why a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum End {
     /// The loss reached the threshold.
     Converged,

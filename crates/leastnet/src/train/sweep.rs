@@ -1,19 +1,15 @@
 //! Many settings times many seeds, and their statistics.
 
 use super::diagnosis::Patient;
-use super::job::{Best, Job, share_lanes};
-use super::problem::Problem;
+use super::job::{Job, Outcome};
 use super::statistics::{Spread, clearly_below};
-use super::{Engine, Group, Settings, classes};
-use crate::random::fresh_seed;
+use super::study::Batch;
+use super::{End, Engine, Group, Settings, Study};
 use crate::text::counted;
-use crate::{Error, Model, Recipe, Result, Samples};
+use crate::{Model, Result, Samples};
 
-/// Their outcomes take 800 MB.
-const MOST_RUNS: u64 = 20_000_000;
 /// Of the settings in which most runs fail. Each cause is told once.
 const MOST_DIAGNOSED: usize = 6;
-const DEFAULT_HIDDEN: [usize; 1] = [8];
 
 /// The result of [`Engine::sweep`].
 #[derive(Clone, Debug)]
@@ -42,118 +38,102 @@ impl Engine {
     ///
     /// A run's result depends only on its setting, its seed and the data.
     pub fn sweep(&self, samples: &Samples, grid: &[Settings], seeds: u64) -> Result<Sweep> {
-        let runs = seeds.saturating_mul(grid.len() as u64);
-        if !(1..=MOST_RUNS).contains(&runs) {
-            return Err(Error::setting(
-                "seeds",
-                format!("a sweep takes 1 to {MOST_RUNS} runs, not {runs}; split it by --seed"),
-            ));
-        }
-        let seed = grid[0].seed.map_or_else(fresh_seed, Ok)?;
-        let samples = &*classes::prepare(samples, grid)?;
-        // The settings that see the same numbers, and among them those that can share a vector.
-        let mut problems = Vec::<(_, Problem, Vec<(Vec<usize>, Vec<Recipe>)>)>::new();
-        for (at, settings) in grid.iter().enumerate() {
-            settings.check()?;
-            if settings.restarts.is_some_and(|restarts| restarts > 1) {
-                return Err(Error::setting("restarts", "each run of a sweep is one start; use --seeds"));
-            }
-            if settings.ensemble.is_some_and(|count| count > 1) {
-                return Err(Error::setting("ensemble", "each run of a sweep is one net"));
-            }
-            let key = (settings.held_out_rows(samples)?, settings.plain, settings.output_activation);
-            let (_, problem, batches) = find_or_push(
-                &mut problems,
-                |known| known.0 == key,
-                || (key, Problem::new(samples, key.0, key.1, key.2), Vec::new()),
-            );
-            let recipe = settings
-                .recipe(settings.hidden.as_deref().unwrap_or(&DEFAULT_HIDDEN), problem.split().extent())?;
-            let (places, recipes) =
-                find_or_push(batches, |(_, known)| share_lanes(&known[0], &recipe), Default::default);
-            places.push(at);
-            recipes.push(recipe);
-        }
-        for (_, problem, batches) in &problems {
-            for (_, recipes) in batches {
-                let shape = recipes[0].shape(problem.widths[0], problem.widths[1])?;
-                self.insist_on_gpu(&Job::new(problem.split(), &shape, recipes, seed, seeds, 0.0))?;
-            }
-        }
+        let study = Study::new(samples, grid, seeds)?;
+        self.run_study(&study)?;
+        Ok(self.conclude(study))
+    }
+
+    /// Does the runs that a study lacks.
+    pub fn run_study(&self, study: &Study) -> Result<()> {
+        study.batches.iter().try_for_each(|batch| self.insist_on_gpu(&study.job(batch)))?;
         self.restart_progress();
-        self.begin_stage(|| format!("{} × {}", counted(grid.len(), "setting"), counted(seeds, "seed")), runs);
-        let mut failures = Vec::new();
-        let (mut groups, mut best) = (Vec::new(), None::<(f64, Model)>);
-        for (_, problem, batches) in &problems {
-            for (places, recipes) in batches {
-                let shape = recipes[0].shape(problem.widths[0], problem.widths[1])?;
-                let share = recipes.len() as f64 / grid.len() as f64;
-                let job = Job {
-                    rank_by_loss: true,
-                    ..Job::new(problem.split(), &shape, recipes, seed, seeds, share)
-                };
-                let (mut outcomes, mut winners, failed) = job.run_keeping_failures(self);
-                let failure = |(run, weights): (u64, Vec<f32>)| {
-                    (places[(run / seeds) as usize], run % seeds, weights, problem, shape.clone())
-                };
-                failures.extend(failed.into_iter().map(failure));
-                if let Some(Best { run, merit, weights, .. }) =
-                    winners.pop().filter(|winner| best.as_ref().is_none_or(|best| winner.merit < best.0))
-                {
-                    let training = problem.training(
-                        recipes[(run / seeds) as usize].clone(),
-                        seed.wrapping_add(run % seeds),
-                        1,
-                    );
-                    best = Some((merit, problem.model(samples, shape.clone(), weights, training)));
-                }
-                for (count, (&at, recipe)) in places.iter().zip(recipes).enumerate().rev() {
-                    let own = if count == 0 {
-                        std::mem::take(&mut outcomes)
-                    } else {
-                        outcomes.split_off(count * seeds as usize)
-                    };
-                    outcomes.shrink_to_fit();
-                    groups.push((at, Group::new(recipe.clone(), grid[at].holdout, own)));
-                }
-            }
+        let stage =
+            || format!("{} × {}", counted(study.settings.len(), "setting"), counted(study.seeds, "seed"));
+        self.begin_stage(stage, study.runs_left());
+        for batch in &study.batches {
+            let (best, failures) = study.job(batch).complete(self, &batch.outcomes);
+            batch.nets().extend(best.into_iter().map(|best| (best.run, best.weights)).chain(failures));
         }
-        groups.sort_by_key(|&(at, _)| at);
-        let mut groups: Vec<Group> = groups.into_iter().map(|(_, group)| group).collect();
+        Ok(())
+    }
+
+    /// The statistics of a study's runs. Of those that it adopted, the best and up to six failures are trained again.
+    pub fn conclude(&self, study: Study) -> Sweep {
+        let best = self.best_model(&study);
+        let mut groups: Vec<Group> = (study.settings.iter().rev())
+            .map(|(setting, [batch, place])| {
+                let mut outcomes = study.batches[*batch].outcomes();
+                let own = if *place == 0 {
+                    std::mem::take(&mut *outcomes)
+                } else {
+                    outcomes.split_off(place * study.seeds as usize)
+                };
+                outcomes.shrink_to_fit();
+                Group::new(setting.clone(), own)
+            })
+            .collect();
+        groups.reverse();
+        self.diagnose_worst(&study, &mut groups);
+        Sweep { seed: study.seed, groups, best }
+    }
+
+    fn best_model(&self, study: &Study) -> Option<Model> {
+        let best_of = |batch: &Batch| {
+            let outcomes = batch.outcomes();
+            let sound = (0..)
+                .zip(outcomes.iter())
+                .filter(|(_, outcome)| outcome.end != End::Diverged && **outcome != Outcome::NOT_STARTED);
+            sound.map(|(run, outcome)| (outcome.score(), run)).min_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let ((_, run), batch) = (study.batches.iter())
+            .filter_map(|batch| Some((best_of(batch)?, batch)))
+            .min_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
+        // Even a sweep that was stopped returns its best run whole.
+        let (problem, weights) = (&study.problems[batch.problem], self.helper().weights(study, batch, run)?);
+        let recipe = batch.recipes[(run / study.seeds) as usize].clone();
+        let training = problem.training(recipe, study.seed.wrapping_add(run % study.seeds), 1);
+        Some(problem.model(&study.samples, batch.shape.clone(), weights, training))
+    }
+
+    /// A run's last weights. Unless they were kept, it is trained again.
+    fn weights(&self, study: &Study, batch: &Batch, run: u64) -> Option<Vec<f32>> {
+        let kept = batch.nets().iter().find(|(kept, _)| *kept == run).map(|(_, weights)| weights.clone());
+        kept.or_else(|| {
+            let recipes = &batch.recipes[(run / study.seeds) as usize..][..1];
+            let first_seed = study.seed.wrapping_add(run % study.seeds);
+            let job = Job { recipes, first_seed, seeds: 1, share: 0.0, ..study.job(batch) };
+            let (best, failures) = job.complete(self, &vec![Outcome::NOT_STARTED].into());
+            let whole = best.into_iter().filter(|best| best.outcome.end != End::Interrupted);
+            whole.map(|best| best.weights).chain(failures.into_iter().map(|(_, weights)| weights)).next()
+        })
+    }
+
+    fn diagnose_worst(&self, study: &Study, groups: &mut [Group]) {
         let failed = |group: &Group| {
             if group.recipe.stop_loss.is_some() { group.runs - group.converged } else { group.diverged }
         };
-        failures.retain(|&(at, ..)| 2 * failed(&groups[at]) > groups[at].runs);
-        failures.sort_by_key(|&(at, ..)| (std::cmp::Reverse(failed(&groups[at])), at));
+        let mut worst: Vec<usize> =
+            (0..groups.len()).filter(|&at| 2 * failed(&groups[at]) > groups[at].runs).collect();
+        worst.sort_by_key(|&at| std::cmp::Reverse(failed(&groups[at])));
         let mut causes = Vec::new();
-        for (at, run, weights, problem, shape) in
-            failures.iter().step_by(failures.len().div_ceil(MOST_DIAGNOSED).max(1))
-        {
-            let (Group { recipe, outcomes, diagnosis, .. }, seed) =
-                (&mut groups[*at], seed.wrapping_add(*run));
-            let patient = Patient {
-                engine: self,
-                task: problem.split(),
-                shape,
-                recipe,
-                seed,
-                weights,
-                outcome: outcomes[*run as usize],
+        for &at in worst.iter().step_by(worst.len().div_ceil(MOST_DIAGNOSED).max(1)) {
+            let (Group { recipe, outcomes, diagnosis, .. }, [batch, place]) =
+                (&mut groups[at], study.settings[at].1);
+            let batch = &study.batches[batch];
+            let Some((run, &outcome)) = (0..).zip(&*outcomes).find(|(_, outcome)| outcome.has_failed(recipe))
+            else {
+                continue;
             };
+            let Some(weights) = &self.weights(study, batch, place as u64 * study.seeds + run) else {
+                continue;
+            };
+            let (task, seed) = (study.problems[batch.problem].split(), study.seed.wrapping_add(run));
+            let patient = Patient { engine: self, task, shape: &batch.shape, recipe, seed, weights, outcome };
             *diagnosis =
                 patient.diagnose().filter(|found| !causes.contains(&found.cause)).map(|found| (seed, found));
             causes.extend(diagnosis.as_ref().map(|(_, found)| found.cause));
         }
-        Ok(Sweep { seed, groups, best: best.map(|(_, model)| model) })
     }
-}
-
-fn find_or_push<T>(list: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> &mut T {
-    let at = list.iter().rposition(is_wanted).unwrap_or_else(|| {
-        list.push(new());
-        list.len() - 1
-    });
-    &mut list[at]
 }
 
 impl Sweep {

@@ -12,6 +12,8 @@ use super::{Engine, init};
 
 /// Outcomes that a thread gathers before it takes the lock.
 const OUTCOMES_PER_LOCK: usize = 256;
+/// Long runs are handed in sooner, so that they can be saved.
+const ROWS_PER_LOCK: u64 = 1 << 20;
 /// Failures are kept for as many recipes as have this many parameters in all.
 const MOST_FAILED_PARAMETERS: u64 = 1 << 22;
 /// Rows × parameters for the figures that a watcher sees.
@@ -25,9 +27,10 @@ pub(super) struct Worker<'a> {
     /// Taking more runs than this at once would leave other threads idle.
     pub fair_share: u64,
     engine: &'a Engine,
-    shared: &'a Shared,
+    shared: &'a Shared<'a>,
     best: Vec<Best>,
     outcomes: Vec<(u64, Outcome)>,
+    epochs_gathered: u64,
     /// Progress counts epochs, and credits each run with this many in all.
     epochs_per_run: u64,
     share_per_epoch: f64,
@@ -45,7 +48,7 @@ impl<'a> Worker<'a> {
         job: &'a Job<'a>,
         engine: &'a Engine,
         context: Context<'a>,
-        shared: &'a Shared,
+        shared: &'a Shared<'a>,
         fair_share: u64,
     ) -> Self {
         let epochs_per_run = job.recipes.iter().map(|recipe| recipe.epochs).max().unwrap_or(1);
@@ -58,6 +61,7 @@ impl<'a> Worker<'a> {
             shared,
             best: Vec::new(),
             outcomes: Vec::with_capacity(OUTCOMES_PER_LOCK),
+            epochs_gathered: 0,
             epochs_per_run,
             share_per_epoch: job.share / job.runs() as f64 / epochs_per_run as f64,
             unreported: 0.0,
@@ -69,7 +73,11 @@ impl<'a> Worker<'a> {
 
     /// Takes the next run and writes its starting weights. Returns false when there is none.
     pub fn begin(&mut self, referee: &mut Referee, weights: &mut [f32]) -> bool {
-        let run = self.shared.next_run.fetch_add(1, Ordering::Relaxed);
+        let take = || self.shared.next_run.fetch_add(1, Ordering::Relaxed);
+        let mut run = take();
+        while self.shared.is_done.get(run as usize) == Some(&true) {
+            run = take();
+        }
         if run >= self.job.runs() || self.stopped() {
             return false;
         }
@@ -197,10 +205,8 @@ impl<'a> Worker<'a> {
             (None, None) => loss.scaled,
         };
         let (run, recipe) = (referee.run, referee.run / self.job.seeds);
-        let has_failed = end == End::Diverged
-            || (referee.recipe().stop_loss.is_some() && !matches!(end, End::Converged | End::Interrupted));
         // Runs end out of order, so only those that began later can be passed over.
-        if has_failed
+        if outcome.has_failed(referee.recipe())
             && self.failed.is_none_or(|first| run < first || recipe != first / self.job.seeds)
             && recipe * (weights.len() as u64) < MOST_FAILED_PARAMETERS
         {
@@ -222,12 +228,16 @@ impl<'a> Worker<'a> {
             self.best.truncate(self.job.keep);
         }
         self.outcomes.push((run, outcome));
-        if self.outcomes.len() == OUTCOMES_PER_LOCK {
+        self.epochs_gathered += epochs;
+        if self.outcomes.len() == OUTCOMES_PER_LOCK
+            || self.epochs_gathered.saturating_mul(self.job.task.training.len() as u64) > ROWS_PER_LOCK
+        {
             self.hand_in();
         }
     }
 
     pub fn hand_in(&mut self) {
+        self.epochs_gathered = 0;
         if let Some(monitor) = &self.engine.monitor {
             let has_threshold =
                 |run: u64| self.job.recipes[(run / self.job.seeds) as usize].stop_loss.is_some();

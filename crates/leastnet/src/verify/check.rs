@@ -13,7 +13,21 @@ use crate::{Budget, Engine, Error, Formula, Input, Model, Result};
 pub(crate) const SEARCH_MARGIN: f64 = 1.02;
 
 /// How hard to look. It is counted in arithmetic, never in seconds, so one seed gives one result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumString,
+    VariantNames,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Effort {
     /// About a sixth of the normal work.
@@ -82,7 +96,7 @@ impl Subject<'_> {
         effort: Effort,
         seed: u64,
     ) -> Result<Finding> {
-        let most = if matches!(truth, Truth::Command(..)) {
+        let most = if matches!(truth, Truth::Function(_)) {
             40_000.0
         } else {
             [150_000.0, 300_000.0, 700_000.0][self.inputs.len().min(3) - 1]

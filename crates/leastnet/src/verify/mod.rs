@@ -14,7 +14,7 @@ pub(crate) use errors::Errors;
 pub(crate) use search::{Worst, search, spread};
 use serde::{Deserialize, Serialize};
 use strum::Display;
-pub(crate) use truth::{Interpolant, Truth};
+pub(crate) use truth::{Interpolant, Truth, changed_outputs};
 
 use crate::fixed::{Program, Simulator};
 use crate::{Column, Simd};

@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 
-use crate::data::run_command_at;
-use crate::{Formula, Input, Model, Result, Samples};
+use crate::{Error, Formula, Function, Model, Result, Samples};
 
 const POINTS_PER_TASK: usize = 2048;
 
+#[derive(Clone, Copy)]
 pub(crate) enum Truth<'a> {
     Formula(&'a Formula),
     Model(&'a Model),
-    Command(&'a str, &'a [Input]),
+    Function(&'a Function<'a>),
     Table(&'a Interpolant),
 }
 
@@ -23,18 +23,26 @@ impl Truth<'_> {
             Self::Model(model) => {
                 Ok(model.predict(points)?.into_iter().skip(target).step_by(model.outputs.len()).collect())
             }
-            Self::Command(program, ranges) => run_command_at(program, ranges, points).map(column),
+            Self::Function(_) if points.is_empty() => Ok(Vec::new()),
+            Self::Function(function) => match function.samples_at(points)? {
+                samples if target < samples.target_names().len() => Ok(column(samples)),
+                _ => Err(changed_outputs()),
+            },
             Self::Table(table) => {
                 Ok(points.chunks_exact(inputs).map(|point| table.at(point, target).0).collect())
             }
         };
-        if matches!(self, Self::Command(..)) {
+        if matches!(self, Self::Function(_)) {
             return part(points);
         }
         // The first error in order, not in time, so that the message is always the same.
         let parts: Vec<Result<Vec<f64>>> = points.par_chunks(POINTS_PER_TASK * inputs).map(part).collect();
         Ok(parts.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
+}
+
+pub(crate) fn changed_outputs() -> Error {
+    Error::Data("the source's number of outputs changed between two calls".into())
 }
 
 /// Multilinear interpolation in a table that has a row for each combination of its inputs' values.
