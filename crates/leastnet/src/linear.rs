@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::Simd;
 use crate::simd::matmul::{Product, SHARED, Store, multiply, view};
-use crate::simd::{Buffer, Isa, Lanes, dispatch, zeros};
+use crate::simd::{Buffer, Isa, Lanes, WIDEST, dispatch, zeros};
 
 /// Lines updated at once. Every register tile's height divides it.
 const PANEL: usize = 12;
@@ -73,6 +73,13 @@ impl Columns {
         let mut dots = vec![0.0; self.entries.len() / self.stride];
         dispatch!(self.simd, isa => single.tiles::<_, 1, 6>(isa, self, false, &mut dots, 0));
         dots
+    }
+
+    /// Adds `scale` × the sum of the columns, each times its share.
+    pub fn add_combination(&self, to: &mut [f64], scale: f64, shares: &[f64]) {
+        dispatch!(self.simd, _isa => for (column, share) in shares.iter().enumerate() {
+            add_scaled(to, scale * share, self.at(column));
+        });
     }
 
     /// For each column, a line of its dot products with the other's.
@@ -166,6 +173,10 @@ impl Upper {
         self.stride
     }
 
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     pub fn at(&self, row: usize, column: usize) -> f64 {
         self.entries[row * self.stride + column]
     }
@@ -177,15 +188,9 @@ impl Upper {
     /// Adds AᵀA, for the matrix A of these lines.
     pub fn add_gram(&mut self, lines: &[f64]) {
         let (simd, size, stride) = (self.simd, self.size, self.stride);
-        let add = |(at, panel): (usize, &mut [f64])| {
-            let columns = [at * PANEL, size];
-            dispatch!(simd, isa => update_panel(isa, panel, at * PANEL, [lines, lines], columns, stride, Store::Add));
-        };
-        if size * lines.len() / 2 < PARALLEL_WORK {
-            self.entries.chunks_mut(PANEL * stride).enumerate().for_each(add);
-        } else {
-            self.entries.par_chunks_mut(PANEL * stride).enumerate().for_each(add);
-        }
+        for_each_panel(&mut self.entries, stride, size * lines.len() / 2, |first, panel| {
+            dispatch!(simd, isa => update_f64(isa, panel, first, [lines, lines], [first, size], stride, Store::Add));
+        });
     }
 
     /// Becomes U with UᵀU = `scale`·`matrix` + diag(`shift`). Returns false if that is not positive definite.
@@ -197,7 +202,7 @@ impl Upper {
                 for (entry, source) in panel.iter_mut().zip(&matrix.entries[first * stride..]) {
                     *entry = scale * source;
                 }
-                update_panel(isa, panel, first, [done, done], [first, size], stride, Store::Subtract);
+                update_f64(isa, panel, first, [done, done], [first, size], stride, Store::Subtract);
                 for row in first..(first + PANEL).min(size) {
                     let (above, line) = panel.split_at_mut((row - first) * stride);
                     let columns = row / PAD * PAD..size.next_multiple_of(PAD);
@@ -245,7 +250,7 @@ impl Upper {
             // U⁻ᵀ is lower triangular, so each band of columns skips the lines above it.
             for band in (0..first).step_by(4 * PAD) {
                 let factors = [&self.entries[band * stride..first * stride], &done[band * stride..]];
-                update_panel(isa, panel, first, factors, [band, (band + 4 * PAD).min(first)], stride, Store::Subtract);
+                update_f64(isa, panel, first, factors, [band, (band + 4 * PAD).min(first)], stride, Store::Subtract);
             }
             for row in first..(first + PANEL).min(size) {
                 let (above, line) = panel.split_at_mut((row - first) * stride);
@@ -264,18 +269,90 @@ impl Upper {
     }
 }
 
-/// Applies AᵀB to a panel whose first line is number `first`, over a range of columns widened to whole vectors.
+/// JᵀJ summed in f32, which takes half the time. It serves where the diagonal will be raised far above its rounding.
+pub(crate) struct RoughGram {
+    simd: Simd,
+    size: usize,
+    stride: usize,
+    lines: Buffer<f32>,
+    entries: Buffer<f32>,
+}
+
+impl RoughGram {
+    /// [`add`](Self::add) takes up to `lines` at once.
+    pub fn new(simd: Simd, size: usize, lines: usize) -> Self {
+        let stride = (size.div_ceil(WIDEST) | 1) * WIDEST;
+        Self { simd, size, stride, lines: zeros(lines * stride), entries: zeros(size * stride) }
+    }
+
+    /// As [`Upper::add_gram`], for lines that are `pitch` apart.
+    pub fn add(&mut self, lines: &[f64], pitch: usize) {
+        #[inline(always)]
+        fn run<I: Isa>(isa: I, panel: &mut [f32], first: usize, lines: &[f32], size: usize, stride: usize) {
+            update_panel::<I::F32>(isa, panel, first, [lines, lines], [first, size], stride, Store::Add);
+        }
+        let (simd, size, stride) = (self.simd, self.size, self.stride);
+        let narrow = &mut self.lines[..lines.len() / pitch * stride];
+        dispatch!(simd, _isa => for (to, from) in narrow.chunks_exact_mut(stride).zip(lines.chunks_exact(pitch)) {
+            to[..size].iter_mut().zip(from).for_each(|(to, from)| *to = *from as f32);
+        });
+        let narrow = &*narrow;
+        for_each_panel(&mut self.entries, stride, size * narrow.len() / 4, |first, panel| {
+            dispatch!(simd, isa => run(isa, panel, first, narrow, size, stride));
+        });
+    }
+
+    /// Moves the sums into `gram`, and starts afresh.
+    pub fn drain_into(&mut self, gram: &mut Upper) {
+        let lines =
+            gram.entries.chunks_exact_mut(gram.stride).zip(self.entries.chunks_exact_mut(self.stride));
+        dispatch!(self.simd, _isa => for (to, from) in lines {
+            to[..self.size].iter_mut().zip(from).for_each(|(to, from)| *to = std::mem::take(from).into());
+            to[self.size..].fill(0.0);
+        });
+    }
+}
+
+/// `apply` gets the number of a panel's first line. `work` is in multiply-adds.
+fn for_each_panel<T: Send>(
+    entries: &mut [T],
+    stride: usize,
+    work: usize,
+    apply: impl Fn(usize, &mut [T]) + Sync,
+) {
+    let apply = |(at, panel): (usize, &mut [T])| apply(at * PANEL, panel);
+    if work < PARALLEL_WORK {
+        entries.chunks_mut(PANEL * stride).enumerate().for_each(apply);
+    } else {
+        entries.par_chunks_mut(PANEL * stride).enumerate().for_each(apply);
+    }
+}
+
 #[inline(always)]
-fn update_panel<I: Isa>(
+fn update_f64<I: Isa>(
     isa: I,
     panel: &mut [f64],
     first: usize,
-    [a, b]: [&[f64]; 2],
+    factors: [&[f64]; 2],
+    columns: [usize; 2],
+    stride: usize,
+    store: Store,
+) {
+    update_panel::<I::F64>(isa, panel, first, factors, columns, stride, store);
+}
+
+/// Applies AᵀB to a panel whose first line is number `first`, over a range of columns widened to whole vectors.
+#[inline(always)]
+fn update_panel<V: Lanes>(
+    isa: V::Isa,
+    panel: &mut [V::Element],
+    first: usize,
+    [a, b]: [&[V::Element]; 2],
     [from, to]: [usize; 2],
     stride: usize,
     store: Store,
 ) {
-    let lanes = I::F64::LEN;
+    let lanes = V::LEN;
     let from = from / lanes * lanes;
     if !a.is_empty() {
         let product = Product {
@@ -285,7 +362,7 @@ fn update_panel<I: Isa>(
             c: view(&mut panel[from..], stride, lanes),
             store,
         };
-        multiply::<I::F64, SHARED>(isa, product);
+        multiply::<V, SHARED>(isa, product);
     }
 }
 

@@ -111,13 +111,15 @@ impl<'a> Predictor<'a> {
         };
         let (stride, writes) = (tile.stride, model.writes(answer));
         let blocks = inputs.chunks(stride * pitch).zip(outputs.chunks_mut(stride * writes));
+        let Some(mut gathered) = inputs.first().map(|&first| [first; Tile::MOST_ROWS]) else { return };
         dispatch!(self.simd, isa => for (inputs, outputs) in blocks {
             let mut lines = tile.inputs_mut(shape).chunks_exact_mut(stride);
             for (at, column) in model.inputs.iter().enumerate() {
+                // Gathered first, so that the scaling is done in vectors.
+                let values = &mut gathered[..inputs.len() / pitch];
+                values.iter_mut().zip(inputs.chunks_exact(pitch)).for_each(|(value, row)| *value = row[at]);
                 for (feature, line) in column.features().zip(&mut lines) {
-                    for (slot, row) in line.iter_mut().zip(inputs.chunks_exact(pitch)) {
-                        *slot = feature.of(row[at].into());
-                    }
+                    line.iter_mut().zip(&*values).for_each(|(slot, &value)| *slot = feature.of(value.into()));
                 }
             }
             tile.forward::<_, SHARED>(isa, shape, weights, (inputs.len() / pitch).next_multiple_of(WIDEST));

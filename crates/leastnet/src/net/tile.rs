@@ -16,6 +16,9 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
+    /// The most that [`rows_for`](Self::rows_for) gives.
+    pub const MOST_ROWS: usize = 128;
+
     pub fn new(shape: &Shape, stride: usize) -> Self {
         let mut values = zeros(shape.values() * stride);
         for layer in shape.layers() {
@@ -26,7 +29,7 @@ impl Tile {
 
     /// How many rows to take at once so that one net's values stay in the first-level cache.
     pub fn rows_for(shape: &Shape) -> usize {
-        if shape.values() <= 32 { 128 } else { 64 }
+        if shape.values() <= 32 { Self::MOST_ROWS } else { Self::MOST_ROWS / 2 }
     }
 
     /// Where a range of values lies in this tile.

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::job::{Best, Job, Outcome};
+use super::job::{Best, Job, Outcome, Wary};
 use super::problem::{Problem, Task, Walk};
 use super::settings::Extent;
 use super::{Engine, Settings, Trial, ensemble};
@@ -11,9 +11,15 @@ use crate::{Activation, Error, Model, Node, Optimizer, Recipe, Result, Samples, 
 
 /// In units of about one multiply-add.
 pub(super) const WORK_PER_SIZE: f64 = 6e10;
+/// Restarts of a net that takes this much by Adam or SGD end up alike.
+const DESCENT_WORK_PER_SIZE: f64 = 1e10;
+/// On noisy rows, a size that would cost Levenberg–Marquardt more than this goes to L-BFGS, with the decay that
+/// the evidence found for a smaller one.
+pub(super) const MOST_LM_WORK: f64 = 1.3e11;
 const MOST_RESTARTS: u64 = 12;
 /// While sizes are compared, Levenberg–Marquardt gets at most this many epochs and rows.
 pub(super) const TRIAL_EPOCHS: u64 = 150;
+const EPOCHS_TO_FIND_DECAY: u64 = 16;
 const TRIAL_ROWS: usize = 12_000;
 /// What such a trial usually takes.
 const USUAL_EPOCHS: f64 = 70.0;
@@ -136,6 +142,16 @@ impl<'a> Bench<'a> {
         self.is_staged && recipe.optimizer == Optimizer::Lm
     }
 
+    /// The first size is tried whatever it costs. If it is too costly, it need only find the decay for the others.
+    fn trial_epochs(&self, recipe: &Recipe, shape: &Shape) -> u64 {
+        let is_first = self.trials.is_empty() && self.settings.hidden.is_none() && self.is_guarded;
+        if is_first && self.least_work(recipe, shape) > MOST_LM_WORK {
+            EPOCHS_TO_FIND_DECAY
+        } else {
+            TRIAL_EPOCHS
+        }
+    }
+
     fn usual_epochs(&self, recipe: &Recipe) -> f64 {
         if self.is_cut_short(recipe) { USUAL_EPOCHS } else { recipe.epochs as f64 }
     }
@@ -162,22 +178,27 @@ impl<'a> Bench<'a> {
     }
 
     /// `None` if the restarts of a fold all diverged, or never started.
-    pub fn try_recipe(&mut self, recipe: Recipe, share: f64) -> Result<Option<Candidate>> {
+    pub fn try_recipe(&mut self, recipe: Recipe, wary: Wary, share: f64) -> Result<Option<Candidate>> {
         let (settings, folds, [inputs, outputs]) =
             (self.settings, self.folds.len() as u64, self.folds[0].widths);
         let shape = recipe.shape(inputs, outputs)?;
         let (trial, room) = (
             [Recipe {
-                epochs: if self.is_cut_short(&recipe) { TRIAL_EPOCHS } else { recipe.epochs },
+                epochs: if self.is_cut_short(&recipe) {
+                    self.trial_epochs(&recipe, &shape)
+                } else {
+                    recipe.epochs
+                },
                 ..recipe.clone()
             }],
             self.room(&shape)?,
         );
         let rows = if self.is_staged { TRIAL_ROWS.max(20 * shape.parameters()) } else { usize::MAX };
         let epoch_work = epoch_work(recipe.optimizer, &shape, self.folds[0].extract(rows).extent());
-        let affordable = ((WORK_PER_SIZE / (epoch_work * self.usual_epochs(&recipe))) as u64)
-            .clamp(2 * folds, MOST_RESTARTS)
-            & !1;
+        let is_descent = !matches!(recipe.optimizer, Optimizer::Lm | Optimizer::Lbfgs);
+        let work = if is_descent { DESCENT_WORK_PER_SIZE } else { WORK_PER_SIZE };
+        let affordable =
+            ((work / (epoch_work * self.usual_epochs(&recipe))) as u64).clamp(2 * folds, MOST_RESTARTS) & !1;
         let restarts = settings
             .restarts
             .unwrap_or(if settings.plain { 1 } else { affordable })
@@ -199,6 +220,7 @@ impl<'a> Bench<'a> {
                 log_every: settings.log_every,
                 record: settings.record,
                 keep: room.max(2),
+                wary,
                 hasty: self.is_guarded && recipe.decay.is_none(),
                 ..job
             }

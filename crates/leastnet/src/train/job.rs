@@ -32,6 +32,7 @@ pub(crate) struct Job<'a> {
     pub keep: usize,
     /// Whether to end a run once the evidence has nearly stopped rising. On noisy rows, what follows is overfitting.
     pub hasty: bool,
+    pub wary: Wary,
     /// Whether the layout may suit itself to having few runs, at the price of other rounding.
     pub few: bool,
     /// Whether the best run is that with the lowest loss as users see it, and not the lowest `merit`.
@@ -41,6 +42,15 @@ pub(crate) struct Job<'a> {
     pub record: bool,
     /// This job's share of the engine's progress.
     pub share: f64,
+}
+
+/// Which runs start with a high decay, if the evidence rule sets it.
+#[derive(Clone, Copy)]
+pub(crate) enum Wary {
+    Never,
+    /// For rows whose noise is unknown. The evidence then chooses between the two kinds.
+    EveryOther,
+    Always,
 }
 
 /// Whether runs of these two recipes can sit in lanes of the same vector.
@@ -148,6 +158,7 @@ impl<'a> Job<'a> {
             resume: &[],
             keep: 1,
             hasty: false,
+            wary: Wary::Never,
             few: false,
             rank_by_loss: false,
             log_every: None,

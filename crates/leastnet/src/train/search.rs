@@ -3,8 +3,8 @@
 //! Sizes are tried from small to large until they stop gaining or the work runs out. Work is counted
 //! in arithmetic, never in seconds, so one seed gives one result.
 
-use super::candidate::{Bench, Candidate};
-use super::job::Outcome;
+use super::candidate::{Bench, Candidate, MOST_LM_WORK};
+use super::job::{Outcome, Wary};
 use super::problem::Problem;
 use super::settings::LM_PARAMETERS_BY_DEFAULT;
 use super::{Diagnosis, End, Engine, Settings, classes};
@@ -15,10 +15,8 @@ const LADDER: [&[usize]; 11] =
     [&[1], &[2], &[4], &[8], &[6, 6], &[16], &[10, 10], &[14, 14], &[32], &[20, 20], &[28, 28]];
 /// In units of about one multiply-add.
 const WORK_IN_ALL: f64 = 4e11;
-/// On noisy rows, a size that would cost Levenberg–Marquardt more than this goes to L-BFGS, with the decay that
-/// the evidence found for a smaller one.
-const MOST_LM_WORK: f64 = 1.3e11;
 const NOISY: f64 = 1e-3;
+const CLEARLY_NOISY: f64 = 1e-2;
 const LBFGS_EPOCHS: u64 = 400;
 const MOST_PARAMETERS: usize = 5000;
 /// More parameters than this for each target value cannot gain anything.
@@ -124,7 +122,7 @@ impl Engine {
 fn choose(bench: &mut Bench) -> Result<Option<Candidate>> {
     let (settings, extent) = (bench.settings, bench.extent());
     if let Some(hidden) = &settings.hidden {
-        return bench.try_recipe(settings.recipe(hidden, extent)?, 0.8);
+        return bench.try_recipe(settings.recipe(hidden, extent)?, Wary::EveryOther, 0.8);
     }
     let (mut chosen, mut misses, mut decay) = (None::<Candidate>, 0, None);
     // Where classes hardly overlap, a large share of their loss can be less than one row's worth.
@@ -145,7 +143,9 @@ fn choose(bench: &mut Bench) -> Result<Option<Candidate>> {
                 None => continue,
             },
         };
-        let Some(candidate) = bench.try_recipe(recipe, 0.8 / LADDER.len() as f64)? else { continue };
+        let is_noisy = misses > 0 && chosen.as_ref().is_some_and(|chosen| chosen.merit > CLEARLY_NOISY);
+        let wary = if is_noisy { Wary::Always } else { Wary::Never };
+        let Some(candidate) = bench.try_recipe(recipe, wary, 0.8 / LADDER.len() as f64)? else { continue };
         let best = &candidate.nets[0][0];
         let is_exact = match (extent.exact, extent.classes) {
             (true, true) => best.outcome.loss < all_right(extent.rows),
@@ -188,8 +188,7 @@ fn all_right(rows: usize) -> f64 {
 /// The recipe for a size, unless the rows cannot support it or the work is too much.
 fn affordable(bench: &Bench, hidden: &[usize], decay: Option<f64>) -> Option<Recipe> {
     let (settings, extent) = (bench.settings, bench.extent());
-    let supported = (PARAMETERS_PER_TARGET * extent.rows * if extent.classes { 1 } else { extent.outputs })
-        .max(10 * extent.inputs + 20);
+    let supported = (PARAMETERS_PER_TARGET * extent.observations()).max(10 * extent.inputs + 20);
     let within = |settings: &Settings, parameters: usize, work: f64| {
         let recipe = settings.recipe(hidden, extent).ok()?;
         let shape = recipe.shape(extent.inputs, extent.outputs).ok()?;
@@ -225,6 +224,6 @@ fn try_light_decay(bench: &mut Bench, chosen: &Candidate) -> Result<Option<Candi
     // A net that does no better than to guess the commonest class has no claim to the benefit of the doubt.
     let by_chance = (wrong * (1.0 - wrong) / rows as f64).sqrt();
     let bar = if wrong > guessed - by_chance { wrong } else { wrong - by_chance };
-    let Some(candidate) = bench.try_recipe(recipe, 0.05)? else { return Ok(None) };
+    let Some(candidate) = bench.try_recipe(recipe, Wary::Never, 0.05)? else { return Ok(None) };
     Ok(candidate.wrong().is_some_and(|(fewer, _)| fewer < bar).then_some(candidate))
 }

@@ -106,6 +106,13 @@ pub(crate) struct Extent {
     pub classes: bool,
 }
 
+impl Extent {
+    /// The target values, of which a class is one.
+    pub fn observations(self) -> usize {
+        self.rows * if self.classes { 1 } else { self.outputs }
+    }
+}
+
 impl Settings {
     pub(crate) fn check(&self) -> Result<()> {
         let largest = f64::from(f32::MAX);

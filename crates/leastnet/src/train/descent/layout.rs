@@ -31,7 +31,11 @@ impl<'a> Layout<'a> {
             (shape.parameters(), recipe.batch.unwrap_or(rows), is_online_descent(recipe));
         match batch {
             4097.. => Self::ManyRows(Objective::new(context, batch), vec![0.0; parameters]),
-            8.. if few || batch > 1024 || (batch >= 64 && parameters > 1000) => {
+            8.. if few
+                || batch > 1024
+                || (batch >= 64 && parameters > 1000)
+                || (batch >= 32 && parameters > 1500) =>
+            {
                 Self::Rows(RowsPass::new(context, batch), vec![0.0; shape.outputs()])
             }
             _ if shape.is_dense_chain()

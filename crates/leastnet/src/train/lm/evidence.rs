@@ -15,9 +15,17 @@ pub(super) const DECAY_LIMITS: [f64; 2] = [1e-12, 1.0];
 pub(super) const MOST_CHANGE: f64 = 3.0;
 pub(super) const SETTLED_CHANGE: f64 = 0.2;
 pub(super) const FIRST_REVISION: u64 = 4;
+const WARY_DECAY: f64 = 0.1;
 
 pub(in crate::train) fn start(classes: bool) -> Evidence {
     Evidence { decay: if classes { 1e-4 } else { 1e-6 }, merit: f64::MAX }
+}
+
+/// A net with nearly as many weights as observations can learn the noise before the decay has grown, and the
+/// rule then finds none. So this starts high for such a net, and lets the decay fall.
+pub(super) fn wary_start(weights: usize, extent: Extent) -> Evidence {
+    let (usual, load) = (start(extent.classes), (weights as f64 / extent.observations() as f64).min(1.0));
+    Evidence { decay: usual.decay.max(WARY_DECAY * load * load), ..usual }
 }
 
 pub(super) fn is_due(epoch: u64) -> bool {
@@ -26,25 +34,17 @@ pub(super) fn is_due(epoch: u64) -> bool {
 
 impl Lm<'_> {
     /// Updates the decay, and returns whether it has settled. It overwrites the Gram matrix.
-    pub(super) fn revise(
-        &mut self,
-        evidence: &mut Evidence,
-        Extent { rows, outputs, classes, .. }: Extent,
-    ) -> bool {
-        let (decay, observations) = (evidence.decay, (rows * if classes { 1 } else { outputs }) as f64);
-        if !self.factor.factor(&self.gram, (self.sample.len() as f64).recip(), |_| decay) {
+    pub(super) fn revise(&mut self, evidence: &mut Evidence, extent: Extent) -> bool {
+        let (decay, observations, classes) = (evidence.decay, extent.observations() as f64, extent.classes);
+        let Some([stiffness, determined]) = self.curvature.complexity(decay, &mut self.acceleration) else {
             return true;
-        }
+        };
         // The likelihood of the data with the noise level integrated out, as a loss:
         // objective × det(I + JᵀJ / decay)^(1 / observations). Classes have no noise level.
-        let stiffness = |at| libm::log(self.factor.at(at, at).powi(2) / decay);
-        let complexity = (0..self.weights.len()).map(stiffness).sum::<f64>() / observations;
+        let (complexity, determined) = (stiffness / observations, determined.max(0.1));
         let objective = self.objective(self.loss, &self.weights);
         evidence.merit = if classes { objective + complexity } else { objective * libm::exp(complexity) };
 
-        let variances = &mut self.acceleration;
-        self.factor.inverse_diagonal(&mut self.gram, variances);
-        let determined = variances.iter().map(|variance| 1.0 - decay * variance).sum::<f64>().max(0.1);
         let noise = if classes {
             CLASS_CAUTION / observations
         } else {

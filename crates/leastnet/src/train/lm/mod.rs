@@ -1,18 +1,20 @@
 //! Levenberg–Marquardt with geodesic acceleration (Transtrum and Sethna, 2012).
 //!
 //! The gradient and the loss are exact. JᵀJ only shapes the step, so it is summed over a sample of
-//! the rows, a tile at a time: the Jacobian is never held.
+//! the rows, a tile at a time: the Jacobian is held only if it has fewer lines than the net has weights.
 
+mod curvature;
 pub(super) mod evidence;
 
-use super::job::Evidence;
+use curvature::Curvature;
+
+use super::job::{Evidence, Wary};
 use super::pass::{RowsPass, Source};
 use super::problem::{Loss, Walk};
 use super::referee::{End, Referee};
 use super::worker::Worker;
 use crate::Shape;
-use crate::linear::{Upper, dot};
-use crate::simd::{Buffer, zeros};
+use crate::linear::dot;
 
 /// Rows × outputs in the sample for JᵀJ. It grows if the run stalls.
 const SAMPLE_PER_PARAMETER: usize = 6;
@@ -68,11 +70,9 @@ pub(super) fn sample_lines(shape: &Shape, classes: bool) -> usize {
 
 struct Lm<'a> {
     pass: RowsPass<'a>,
-    jacobian_tile: Buffer<f64>,
-    /// JᵀJ summed over `sample`.
-    gram: Upper,
+    /// It is measured on `sample`.
+    curvature: Curvature,
     sample: Walk,
-    factor: Upper,
     weights: Vec<f32>,
     loss: Loss,
     /// Of half the loss, without the penalty.
@@ -88,13 +88,11 @@ struct Lm<'a> {
 pub(super) fn work(worker: &mut Worker) {
     let (job, context) = (worker.job, worker.context);
     let n = job.shape.parameters();
-    let (gram, pass) = (Upper::new(context.simd, n), RowsPass::new(context, job.task.training.len().min(64)));
+    let pass = RowsPass::new(context, job.task.training.len().min(64));
     let mut lm = Lm {
-        jacobian_tile: zeros(pass.tile_rows() * gram.stride()),
+        curvature: Curvature::new(context.simd, job.shape, job.task.training.len(), pass.tile_rows()),
         pass,
-        gram,
         sample: job.task.training,
-        factor: Upper::new(context.simd, n),
         weights: vec![0.0; n],
         loss: Loss { scaled: 0.0, user: 0.0 },
         gradient: vec![0.0; n],
@@ -115,8 +113,12 @@ impl Lm<'_> {
     fn run(&mut self, worker: &mut Worker, referee: &mut Referee) -> (End, u64, Option<Evidence>) {
         let (job, recipe) = (worker.job, referee.recipe());
         let resumed = job.resume.get(referee.run as usize).and_then(|earlier| earlier.evidence);
-        let mut evidence =
-            recipe.decay.is_none().then(|| resumed.unwrap_or(evidence::start(job.task.problem.classes)));
+        let first = match job.wary {
+            Wary::Never => evidence::start(job.task.problem.classes),
+            Wary::EveryOther if referee.run % 2 == 0 => evidence::start(job.task.problem.classes),
+            _ => evidence::wary_start(self.weights.len(), job.task.extent()),
+        };
+        let mut evidence = recipe.decay.is_none().then(|| resumed.unwrap_or(first));
         for (penalty, decays) in self.penalty.iter_mut().zip(job.shape.decays()) {
             *penalty = evidence.map_or(f64::from(decays) * recipe.decay.unwrap_or(0.0), |found| found.decay);
         }
@@ -131,7 +133,7 @@ impl Lm<'_> {
                 Source::Residual,
                 &mut self.gradient,
             );
-            self.sum_gram(worker, sample_rows, epoch);
+            self.measure_curvature(worker, sample_rows, epoch);
             let before = self.objective(self.loss, &self.weights);
             let moved = self.step(worker);
             let mut settled = true;
@@ -172,21 +174,15 @@ impl Lm<'_> {
         (end, epoch, evidence)
     }
 
-    fn sum_gram(&mut self, worker: &Worker, sample_rows: usize, epoch: u64) {
-        let (all, stride) = (worker.job.task.training, self.gram.stride());
+    fn measure_curvature(&mut self, worker: &Worker, sample_rows: usize, epoch: u64) {
+        let all = worker.job.task.training;
         // Steps of the golden ratio spread evenly, even over rows that are sorted.
         let step = (all.len() as f64 * 0.618_033_988_7) as usize;
         self.sample = match all.len() {
             rows if 2 * rows <= 3 * sample_rows => all,
             rows => Walk::scattered(rows, epoch as usize % rows * (rows / 7 + 1), step).cut(sample_rows),
         };
-        self.gram.clear();
-        for rows in self.sample.chunks(self.pass.tile_rows()) {
-            for output in 0..worker.job.shape.outputs() {
-                self.pass.jacobian(&self.weights, rows, output, &mut self.jacobian_tile, stride);
-                self.gram.add_gram(&self.jacobian_tile[..rows.len() * stride]);
-            }
-        }
+        self.curvature.measure(&mut self.pass, &self.weights, self.sample, &self.penalty);
     }
 
     fn objective(&self, loss: Loss, weights: &[f32]) -> f64 {
@@ -216,14 +212,13 @@ impl Lm<'_> {
 
     /// Puts the weights after a step in the first probe. Returns false if the damping is too low to trust it.
     fn propose(&mut self, worker: &mut Worker) -> bool {
-        let share = (self.sample.len() as f64).recip();
-        if !self.factor.factor(&self.gram, share, |at| self.penalty[at] + self.damping) {
+        if !self.curvature.factor(&self.penalty, self.damping) {
             return false;
         }
         for (at, velocity) in self.velocity.iter_mut().enumerate() {
             *velocity = -(self.gradient[at] + self.penalty[at] * f64::from(self.weights[at]));
         }
-        self.factor.solve(&mut self.velocity);
+        self.curvature.solve(&mut self.velocity);
         let [ahead, behind] = &mut self.probes;
         for (at, &weight) in self.weights.iter().enumerate() {
             ahead[at] = (f64::from(weight) + PROBE * self.velocity[at]) as f32;
@@ -236,7 +231,7 @@ impl Lm<'_> {
             Source::Bend { ahead, behind },
             &mut self.acceleration,
         );
-        self.factor.solve(&mut self.acceleration);
+        self.curvature.solve(&mut self.acceleration);
         // The path is w + v + a/2, where a = −(JᵀJ + λ)⁻¹ Jᵀ r″.
         let half = -0.5 / (PROBE * PROBE);
         for (at, &weight) in self.weights.iter().enumerate() {
