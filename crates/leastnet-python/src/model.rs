@@ -15,6 +15,8 @@ use crate::work::run;
 const WORTH_RELEASING: usize = 1 << 18;
 /// More than this pays for starting threads.
 const WORTH_THREADS: usize = 1 << 26;
+/// With one core, more than this still goes to a thread, so that Ctrl-C is seen.
+const WORTH_WATCHING: usize = 1 << 30;
 const WORK_PER_TASK: usize = 1 << 22;
 /// What a row costs apart from its weights, in the same unit.
 const ROW_WORK: usize = 200;
@@ -123,9 +125,11 @@ impl Model {
             Predictor::for_rows(model, Simd::default(), inputs.len() / reads).answer(inputs, outputs, answer)
         };
         let row_work = ROW_WORK + model.net().map_or(ROW_WORK, |net| net.shape().parameters());
+        let has_one_core =
+            || threads.or_else(|| std::thread::available_parallelism().ok().map(usize::from)) == Some(1);
         match rows * row_work {
             ..WORTH_RELEASING => part(0, inputs, outputs).map_err(raise)?,
-            work if work < WORTH_THREADS || writes == 0 => {
+            work if work < WORTH_THREADS || writes == 0 || (work < WORTH_WATCHING && has_one_core()) => {
                 py.detach(|| part(0, inputs, outputs)).map_err(raise)?
             }
             _ => run(py, threads, |engine, _| {

@@ -69,7 +69,7 @@ impl Tile {
                     a: view(&weights[matrix.weights.start * lanes..], lanes, matrix.width() * lanes),
                     b: view(&earlier[reads], self.stride, I::F32::LEN),
                     c: view(sums, self.stride, I::F32::LEN),
-                    store: Store::Set,
+                    store: Store::SetFromBias,
                 };
                 multiply::<I::F32, SPLAT>(isa, product);
             }

@@ -22,6 +22,8 @@ pub(crate) fn view<T>(data: T, row: usize, column: usize) -> View<T> {
 #[derive(Clone, Copy)]
 pub(crate) enum Store {
     Set,
+    /// The same, where the first line of B is all ones, so that the sums can start from the first column of A.
+    SetFromBias,
     Add,
     Subtract,
 }
@@ -106,13 +108,19 @@ fn tile<V: Lanes, const SPLAT: bool, const M: usize, const N: usize>(
 ) -> usize {
     let Product { size: [_, _, depth], a, b, ref mut c, store } = *product;
     let mut sums = [[V::zero(isa); N]; M];
-    for k in 0..depth {
-        macro_rules! left {
-            ($m:expr) => {{
-                let at = (i + $m) * a.row + k * a.column;
-                if SPLAT { V::splat(isa, span(a.data, at, 1)[0]) } else { load::<V>(isa, a.data, at) }
-            }};
+    macro_rules! left {
+        ($m:expr, $k:expr) => {{
+            let at = (i + $m) * a.row + $k * a.column;
+            if SPLAT { V::splat(isa, span(a.data, at, 1)[0]) } else { load::<V>(isa, a.data, at) }
+        }};
+    }
+    let has_bias = matches!(store, Store::SetFromBias);
+    if has_bias {
+        for m in 0..M {
+            sums[m] = [left!(m, 0); N];
         }
+    }
+    for k in usize::from(has_bias)..depth {
         macro_rules! right {
             ($n:expr) => {
                 load::<V>(isa, b.data, k * b.row + (j + $n) * b.column)
@@ -122,7 +130,7 @@ fn tile<V: Lanes, const SPLAT: bool, const M: usize, const N: usize>(
         if M < N {
             let mut held = [V::zero(isa); M];
             for m in 0..M {
-                held[m] = left!(m);
+                held[m] = left!(m, k);
             }
             for n in 0..N {
                 let right = right!(n);
@@ -136,7 +144,7 @@ fn tile<V: Lanes, const SPLAT: bool, const M: usize, const N: usize>(
                 held[n] = right!(n);
             }
             for m in 0..M {
-                let left = left!(m);
+                let left = left!(m, k);
                 for n in 0..N {
                     sums[m][n] = left.fma(held[n], sums[m][n]);
                 }
@@ -155,7 +163,7 @@ fn tile<V: Lanes, const SPLAT: bool, const M: usize, const N: usize>(
         };
     }
     match store {
-        Store::Set => write_back!(|_, sum| sum),
+        Store::Set | Store::SetFromBias => write_back!(|_, sum| sum),
         Store::Add => write_back!(|old, sum| old + sum),
         Store::Subtract => write_back!(|old, sum| old - sum),
     }
