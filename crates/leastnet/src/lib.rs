@@ -48,6 +48,7 @@ mod classics;
 mod data;
 mod emit;
 mod error;
+mod export;
 mod files;
 mod fit;
 mod fixed;
@@ -73,15 +74,17 @@ pub use data::{
     Answers, COMMAND_TIMEOUT, ColumnSummary, DateOrder, Form, Formula, Function, Input, Kind, Meaning,
     Samples, Selection, Separator, Summary, Table, TableColumn, TableOptions, run_command,
 };
-pub use emit::{Format, csv_text, function_name, module_name};
+pub use emit::{function_name, module_name};
 pub use error::{Error, Result};
+pub use export::Format;
 pub use files::FileBatch;
 pub use fit::{Allowance, Candidate, Coverage, Fit, FitOptions, Minimize, Obstacle, Shortfall, Source};
-pub use fixed::{Chip, Cost, Fabric};
-pub use fpga::{Layout, Rehearsal, Trainer, WordLengths};
+pub use fixed::{Chip, Cost, Fabric, Layout};
+pub use fpga::{Rehearsal, Trainer, WordLengths};
 pub use import::{DenseLayer, DenseNet};
 pub use model::{
-    Answer, Budget, Claim, Code, Confusion, Method, Model, Net, Predicted, Predictor, Score, Training,
+    Answer, Budget, Claim, Code, Confusion, Evidence, Method, Model, Net, Predicted, Predictor, Score,
+    Training,
 };
 pub use net::{Activation, Column, Layer, MOST_PARAMETERS, Node, NodeKind, Shape, Wiring};
 pub use noise::Noise;
@@ -89,8 +92,9 @@ pub use random::fresh_seed;
 pub use recipe::{Optimizer, Recipe, Schedule};
 pub use report::Facts;
 pub use simd::Simd;
+pub use text::csv_text;
 pub use train::{
     Cause, Diagnosis, End, Engine, Frame, GpuUse, Grid, Group, LayerHealth, Outcome, Runs, Settings,
     Snapshot, Spread, Study, Sweep, Trained, Trial, Verdict, adapters,
 };
-pub use verify::{Effort, Evidence, Finding};
+pub use verify::{Effort, Finding};

@@ -38,3 +38,13 @@ pub fn tame(text: &str) -> String {
     };
     text.replace(is_wild, "\u{fffd}")
 }
+
+/// A cell that a spreadsheet will not run as a formula, and a terminal will not obey.
+pub fn csv_text(text: &str) -> String {
+    let guard = if text.starts_with(['=', '+', '-', '@']) && !text.parse().is_ok_and(f64::is_finite) {
+        "'"
+    } else {
+        ""
+    };
+    guard.chars().chain(text.chars().map(|c| if c.is_control() { ' ' } else { c })).collect()
+}

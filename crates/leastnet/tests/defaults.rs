@@ -99,3 +99,12 @@ fn two_values_are_classes_unless_the_user_says_otherwise() {
     assert!(classes(Settings { plain: true, ..Settings::default() }).is_empty());
     assert!(classes(Settings { classify: Some(false), ..Settings::default() }).is_empty());
 }
+
+#[test]
+fn a_net_with_as_many_weights_as_rows_does_not_learn_the_noise() {
+    let target = |x: &[f64], noise: f64| x[0] + x[1] - x[2] + noise;
+    let trained =
+        train(&samples(1, 300, 10, target), Settings { hidden: Some(vec![20]), ..Settings::default() });
+    let real = trained.model.score(&samples(2, 5000, 10, target), Simd::default()).unwrap().rmse;
+    assert!(real < 1.1, "{real}");
+}

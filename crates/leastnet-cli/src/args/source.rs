@@ -57,6 +57,9 @@ pub struct SourceArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Reading a table")]
 pub struct TableArgs {
+    /// Add a column that is computed from others, such as 'adc = 1024*R/(R + 10000)'. May be repeated
+    #[arg(long, value_name = "NAME=FORMULA")]
+    derive: Vec<String>,
     /// Another spelling of a missing value, such as -999. May be repeated
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     missing: Vec<String>,
@@ -86,7 +89,7 @@ pub struct TableArgs {
 impl TableArgs {
     pub fn open(&self, path: &Path) -> Result<Table<'static>> {
         let decimal = self.decimal.as_ref().and_then(|mark| mark.chars().next());
-        Table::open(
+        let mut table = Table::open(
             path,
             &TableOptions {
                 missing: self.missing.clone(),
@@ -98,7 +101,8 @@ impl TableArgs {
                 sheet: self.sheet.clone(),
                 dates: self.dates,
             },
-        )
+        )?;
+        self.derive.iter().try_for_each(|text| table.derive(text)).map(|()| table)
     }
 }
 
@@ -154,6 +158,9 @@ impl SourceArgs {
 
     /// A model supplies the order of the inputs, and the ranges if none are given.
     pub fn ranges(&self, model: Option<&Model>) -> Result<Vec<Input>> {
+        if !self.table.derive.is_empty() {
+            return Err(misuse("derive", "it adds a column to a table"));
+        }
         let mut inputs = self.range.clone();
         if let Some(columns) = model.map(Model::inputs) {
             if inputs.is_empty() {

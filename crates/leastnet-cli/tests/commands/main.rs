@@ -1,7 +1,10 @@
 //! The program as users call it.
 
+mod faults;
 mod fit;
+mod limits;
 mod nets;
 mod shell;
+mod sweeps;
 mod tables;
 mod views;

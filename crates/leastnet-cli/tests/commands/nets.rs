@@ -51,17 +51,6 @@ fn a_program_supplies_the_targets() {
 }
 
 #[test]
-fn a_sweep_lists_its_groups_and_its_runs() {
-    let shell = Shell::new();
-    let sweep = shell.json("leastnet sweep t.csv --hidden 2 --hidden 3,2 --lr 0.01..0.03:0.01 --epochs 5 --seeds 4 --seed 9 --runs r.csv");
-    let rates: Vec<f64> =
-        sweep["groups"].as_array().unwrap().iter().map(|group| group["lr"].as_f64().unwrap()).collect();
-    assert_eq!(rates, [0.01, 0.02, 0.03, 0.01, 0.02, 0.03]);
-    let runs = shell.read("r.csv");
-    assert!(runs.lines().count() == 25 && runs.lines().last().unwrap().starts_with("12,5,"), "{runs}");
-}
-
-#[test]
 fn bad_input_is_located_and_leaves_the_output_alone() {
     let shell = Shell::new();
     shell.ok("leastnet train t.csv --hidden 2 -o good.json; head -c 300 good.json > cut.json; : > empty.csv");
@@ -89,13 +78,7 @@ fn bad_input_is_located_and_leaves_the_output_alone() {
         ("sweep t.csv --seeds 999999999999", 2, "a sweep takes"),
     ];
     for (line, status, expected) in cases {
-        let done = shell.run(&format!("leastnet {line} -o out.c"));
-        assert!(
-            done.status == status && done.err.contains(expected),
-            "{line}: status {}, {}",
-            done.status,
-            done.err
-        );
+        shell.fails(&format!("leastnet {line} -o out.c"), status, expected);
         assert_eq!(shell.read("out.c"), "precious");
     }
     assert!(shell.run("leastnet sweep t.csv --runs ./t.csv").err.contains("is the source"));
@@ -175,5 +158,18 @@ fn a_gpu_is_used_or_its_absence_is_an_error() {
         assert!(shell.run(&format!("WGPU_ADAPTER_NAME=absent {sweep}")).err.contains("no GPU adapter"));
     } else {
         assert!(devices["gpus"].is_null() && shell.run(sweep).err.contains("--features gpu"));
+    }
+}
+
+#[test]
+fn bash_completes_commands_options_and_their_values() {
+    let shell = Shell::new();
+    shell.ok("leastnet completions bash > leastnet.bash");
+    for (words, expected) in [("summ", "summarize"), ("sweep --resu", "--resume"), ("fit --chip av", "avr")] {
+        let complete = r#"COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _leastnet leastnet "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}""#;
+        let line = format!(
+            "bash -c '. ./leastnet.bash; COMP_WORDS=(leastnet {words}); {complete}; echo ${{COMPREPLY[@]}}'"
+        );
+        assert_eq!(shell.ok(&line).trim(), expected);
     }
 }

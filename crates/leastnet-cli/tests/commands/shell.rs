@@ -54,6 +54,17 @@ impl Shell {
         done.out
     }
 
+    /// Expects this exit status, and a message that holds `cause`.
+    pub fn fails(&self, line: &str, status: i32, cause: &str) {
+        let done = self.run(line);
+        assert!(
+            done.status == status && done.err.contains(cause),
+            "{line}: status {}, {}",
+            done.status,
+            done.err
+        );
+    }
+
     pub fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.ok(&format!("{line} --json"))).unwrap()
     }

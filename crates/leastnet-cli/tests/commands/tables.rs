@@ -82,3 +82,43 @@ fn an_import_takes_names_and_ranges() {
     assert_eq!(shell.run("leastnet fit bare.json --max-error 1").status, 2);
     shell.ok("leastnet fit bare.json --range a=0..9 --range b=0..9 --max-error 1 --effort quick");
 }
+
+#[test]
+fn a_datasheets_thermistor_table_becomes_a_function_of_the_adc_code() {
+    let shell = Shell::new();
+    let kelvin = |ohms: f64| (1.0 / 298.15 + (ohms / 1e4).ln() / 3380.0).recip();
+    let ohms = |celsius: f64| 1e4 * (3380.0 * ((celsius + 273.15).recip() - 1.0 / 298.15)).exp();
+    for step in [5, 1] {
+        let rows = (-40..=125).step_by(step).map(|celsius| format!("{celsius},{}\n", ohms(celsius.into())));
+        shell.write("ntc.csv", &format!("T,R (ohm)\n{}", rows.collect::<String>()));
+        shell.ok("leastnet fit ntc.csv --derive 'adc = 1024*c2/(c2 + 10000)' --integer adc --target T --max-error 0.1 \
+            --chip avr --effort quick --seed 0 -o ntc.json");
+        for (code, found) in (57..).zip(shell.numbers("seq 57 982 | leastnet predict ntc.json -")) {
+            let right = kelvin(1e4 * f64::from(code) / f64::from(1024 - code)) - 273.15;
+            assert!(
+                (found - right).abs() < if step == 1 { 0.13 } else { 0.3 },
+                "{code}: {found}, not {right}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_derived_column_takes_the_place_of_its_sources_and_their_faults_are_found() {
+    let shell = Shell::new();
+    let trained = shell.json("leastnet train t.csv --derive 'p = a*b' --target y --hidden 0 -o m.json");
+    assert!(
+        trained["inputs"] == serde_json::json!(["p"]) && trained["train"]["rmse"].as_f64().unwrap() < 1e-3
+    );
+    let found = shell.numbers(r"printf 'b,a\n3,4\nNA,1\n' | leastnet predict m.json - --derive 'p = a*b'");
+    assert!((found[0] - 12.0).abs() < 1e-3 && found[1].is_nan());
+    shell.ok("sed '5,9s/^0/-999/' t.csv > marked.csv");
+    for (line, cause) in [
+        ("t.csv --derive 'l = ln(y)'", "t.csv, line 2"),
+        ("t.csv --derive 'l = aa + 1'", "`aa` is not a column"),
+        ("t.csv --derive 'l = a' --categories a --inputs a", "part of --derive"),
+        ("marked.csv --derive 'l = tanh(a)' --target y", "-999"),
+    ] {
+        shell.fails(&format!("leastnet train {line}"), 1, cause);
+    }
+}

@@ -114,7 +114,7 @@ impl Output {
 
 impl Read for Output {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.chunk.position() == self.chunk.get_ref().len() as u64 {
+        if !self.was_silent && self.chunk.position() == self.chunk.get_ref().len() as u64 {
             match self.chunks.recv_timeout(self.timeout) {
                 Ok(chunk) => self.chunk = Cursor::new(chunk),
                 Err(RecvTimeoutError::Disconnected) => {}

@@ -43,6 +43,15 @@ impl Input {
         Ok(Self { integer: true, ..self })
     }
 
+    /// A column of a table, whose values are not known yet.
+    pub(crate) fn column(name: &str) -> Self {
+        Self { name: name.to_owned(), range: [0.0; 2], integer: false }
+    }
+
+    pub(crate) fn is_column(&self) -> bool {
+        self.range[0] == self.range[1]
+    }
+
     /// Its name in the formula.
     pub fn name(&self) -> &str {
         &self.name

@@ -1,4 +1,4 @@
-//! Writing models as files: JSON, C, Rust, Verilog and ONNX.
+//! Models as C, Rust, Verilog and ONNX.
 
 mod code;
 mod common;
@@ -12,103 +12,54 @@ use std::path::{Path, PathBuf};
 
 use code::Listing;
 pub(crate) use common::header_name;
-pub use names::{csv_text, function_name};
+pub use names::function_name;
 use net::FloatNet;
 pub use verilog::module_name;
 
 use crate::model::Body;
-use crate::{Chip, Code, Error, FileBatch, Layout, Model, Result, Trainer};
+use crate::{Chip, Error, FileBatch, Layout, Model, Net, Result, Trainer};
 
-/// What a model can be written as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// The model file, which [`Model::load`] reads.
-    Json,
-    /// C99, with a header beside it.
-    C,
-    /// A `no_std` Rust module.
-    Rust,
-    /// A Verilog-2005 module of integer code.
-    Verilog,
-    /// An ONNX graph with a free batch dimension.
-    Onnx,
-    /// A report in one offline page.
-    Html,
-}
-
-impl Format {
-    /// The format that a file's extension stands for.
-    pub fn of(path: &Path) -> Result<Self> {
-        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
-            Some("json") => Ok(Self::Json),
-            Some("c") => Ok(Self::C),
-            Some("rs") => Ok(Self::Rust),
-            Some("v") => Ok(Self::Verilog),
-            Some("onnx") => Ok(Self::Onnx),
-            Some("html") => Ok(Self::Html),
-            _ => Err(refusal(path, "the name must end in .json, .c, .rs, .v, .onnx or .html".into())),
-        }
-    }
-
-    /// Fails now if an export to `path` could not be written later.
-    pub fn check(path: &Path) -> Result<()> {
-        if Self::of(path)? == Self::C {
-            header_name(path)?;
-            FileBatch::check(&path.with_extension("h"))?;
-        }
-        FileBatch::check(path)
-    }
-}
-
-fn refusal(path: &Path, problem: String) -> Error {
+pub(crate) fn refusal(path: &Path, problem: String) -> Error {
     Error::Export { file: path.display().to_string(), problem }
 }
 
 impl Model {
-    /// Writes the model in the format of the file's extension. The file's stem names the function.
-    pub fn export(&self, path: impl AsRef<Path>) -> Result<()> {
-        let mut batch = FileBatch::default();
-        self.stage(path.as_ref(), &mut batch)?;
-        batch.commit()
+    fn float_net<'a>(&'a self, net: &'a Net, path: &Path) -> Result<FloatNet<'a>> {
+        FloatNet::new(self, net, function_name(path)).map_err(|problem| refusal(path, problem))
     }
 
-    /// As [`export`](Self::export), but as part of a batch of files.
-    pub fn stage(&self, path: &Path, batch: &mut FileBatch) -> Result<()> {
-        let (format, name) = (Format::of(path)?, function_name(path));
-        let float_net =
-            |net| FloatNet::new(self, net, name.clone()).map_err(|problem| refusal(path, problem));
-        match (format, &self.body) {
-            (Format::Json, _) => batch.add(path, |to| self.write_json(to)),
-            (Format::Html, _) => {
-                self.report().and_then(|page| batch.add(path, |to| to.write_all(page.as_bytes())))
-            }
-            (Format::Verilog, _) => self
-                .stage_verilog(path, self.code().map(Code::layout).unwrap_or_default(), false, batch)
-                .map(drop),
-            (Format::C, Body::Net(net)) => {
-                let (net, header) = (float_net(net)?, header_name(path)?);
-                batch.add(&path.with_extension("h"), |to| net::c::write_header(&net, to))?;
+    pub(crate) fn stage_c(&self, path: &Path, batch: &mut FileBatch) -> Result<()> {
+        let (header, header_path) = (header_name(path)?, path.with_extension("h"));
+        match &self.body {
+            Body::Net(net) => {
+                let net = self.float_net(net, path)?;
+                batch.add(&header_path, |to| net::c::write_header(&net, to))?;
                 batch.add(path, |to| net::c::write_source(&net, &header, to))
             }
-            (Format::C, Body::Code(code)) => {
-                let (listing, header) = (Listing::new(self, code, name), header_name(path)?);
-                batch.add(&path.with_extension("h"), |to| code::c::write_header(&listing, to))?;
+            Body::Code(code) => {
+                let listing = Listing::new(self, code, function_name(path));
+                batch.add(&header_path, |to| code::c::write_header(&listing, to))?;
                 batch.add(path, |to| code::c::write_source(&listing, &header, to))
             }
-            (Format::Rust, Body::Net(net)) => {
-                float_net(net).and_then(|net| batch.add(path, |to| net::rust::write(&net, to)))
+        }
+    }
+
+    pub(crate) fn stage_rust(&self, path: &Path, batch: &mut FileBatch) -> Result<()> {
+        match &self.body {
+            Body::Net(net) => {
+                self.float_net(net, path).and_then(|net| batch.add(path, |to| net::rust::write(&net, to)))
             }
-            (Format::Rust, Body::Code(code)) => {
-                batch.add(path, |to| code::rust::write(&Listing::new(self, code, name), to))
-            }
-            (Format::Onnx, Body::Net(net)) => {
-                float_net(net).and_then(|net| batch.add(path, |to| to.write_all(&net::onnx::encode(&net))))
-            }
-            (Format::Onnx, Body::Code(_)) => {
-                Err(refusal(path, "ONNX is for trained nets; write fitted code as .c or .rs".into()))
+            Body::Code(code) => {
+                batch.add(path, |to| code::rust::write(&Listing::new(self, code, function_name(path)), to))
             }
         }
+    }
+
+    pub(crate) fn stage_onnx(&self, path: &Path, batch: &mut FileBatch) -> Result<()> {
+        let net = self.net().ok_or_else(|| {
+            refusal(path, "ONNX is for trained nets; write fitted code as .c or .rs".into())
+        })?;
+        self.float_net(net, path).and_then(|net| batch.add(path, |to| to.write_all(&net::onnx::encode(&net))))
     }
 
     /// The files of fitted code for its chip, each with its name, as an export to a file of this stem would be.

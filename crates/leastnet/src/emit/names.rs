@@ -1,4 +1,4 @@
-//! Users' text on its way into code or CSV, where it must stay text.
+//! Users' text on its way into code, where it must stay text.
 
 use std::path::Path;
 
@@ -55,14 +55,4 @@ pub(super) fn c_string(text: &str) -> String {
     let spell =
         |byte: u8| if is_plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
     format!("\"{}\"", text.bytes().map(spell).collect::<String>())
-}
-
-/// A cell that a spreadsheet will not run as a formula, and a terminal will not obey.
-pub fn csv_text(text: &str) -> String {
-    let guard = if text.starts_with(['=', '+', '-', '@']) && !text.parse().is_ok_and(f64::is_finite) {
-        "'"
-    } else {
-        ""
-    };
-    guard.chars().chain(text.chars().map(|c| if c.is_control() { ' ' } else { c })).collect()
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::FitOptions;
+use super::codes::on_whole_codes;
 use super::problem::{CHECK_ROWS, Cases, Measure, Oracle, Problem, check_size, core_rows, input_over};
 use crate::fixed::Word;
 use crate::linear::extremes;
@@ -39,6 +40,8 @@ impl<'a> Problem<'a> {
     ) -> Result<Self> {
         let (names, width) = (samples.target_names().to_vec(), samples.input_names().len());
         check_size(width, names.len())?;
+        let moved = (options.integer == samples.input_names()).then(|| on_whole_codes(samples)).flatten();
+        let samples = moved.as_ref().unwrap_or(samples);
         let inputs = inputs_of(samples, &options.integer)?;
         let ports: Vec<Column> = inputs.iter().map(|input| Column::for_input(input, Word::I32)).collect();
         // The split does not depend on the seed, so that trying seeds cannot pick a kind holdout.
@@ -47,7 +50,8 @@ impl<'a> Problem<'a> {
         random.shuffle(&mut rows);
         let grid = Interpolant::new(samples);
         let is_lookup = grid.as_ref().is_some_and(|grid| width > 1 || is_even(&grid.axes[0]))
-            || rows.len() < ROWS_FOR_HOLDOUT;
+            || rows.len() < ROWS_FOR_HOLDOUT
+            || moved.is_some();
         let share = options.holdout.unwrap_or(if is_lookup { 0.0 } else { DEFAULT_HOLDOUT });
         let held =
             rows.split_off(rows.len() - ((share * rows.len() as f64).ceil() as usize).min(MOST_HELD_OUT));
@@ -170,7 +174,10 @@ fn inputs_of(samples: &Samples, integer: &[String]) -> Result<Vec<crate::Input>>
             _ if !integer.contains(name) && samples.meanings[at].labels().is_empty() => Ok(input),
             Some(row) => Err(Error::setting(
                 "integer",
-                format!("`{name}` is {} in one row, which is not a whole number", row[at]),
+                format!(
+                    "`{name}` is {} in one row, which is not a whole number; round it, as with --derive 'code = floor({name} + 0.5)'",
+                    row[at]
+                ),
             )),
             None => input.integer(),
         }

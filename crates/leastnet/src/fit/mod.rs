@@ -1,6 +1,7 @@
 //! The cheapest code found that meets an error budget. Tables, polynomials, nets and graphs compete for it.
 
 mod assemble;
+mod codes;
 mod formula_cost;
 mod goal;
 mod graph;

@@ -72,3 +72,17 @@ impl Chip {
         }
     }
 }
+
+/// How a program is laid out in logic.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Layout {
+    /// One result at a time, on one multiplier.
+    #[default]
+    Serial,
+    /// A result on every clock.
+    Pipeline,
+}

@@ -2,8 +2,10 @@
 //!
 //! The simulator, the cost model, the verifier and the emitters read nothing else.
 
+mod bounds;
 mod chip;
 mod cost;
+mod enclosure;
 mod grid;
 mod ports;
 mod prices;
@@ -12,8 +14,9 @@ pub(crate) mod random;
 mod simulate;
 mod tidy;
 
-pub use chip::Chip;
+pub use chip::{Chip, Layout};
 pub use cost::{Cost, Fabric};
+pub(crate) use enclosure::{Enclosure, SLOPES};
 pub(crate) use grid::{Axis, Grid, MOST_AXES, MOST_CELLS, MOST_RISE};
 pub(crate) use ports::INPUT_SLACK;
 use serde::{Deserialize, Serialize};

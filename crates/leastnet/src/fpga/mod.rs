@@ -17,28 +17,29 @@ pub(crate) use design::{Bit, Design, Logic, Signal, Wires};
 use netlist::Netlist;
 pub(crate) use netlist::Range;
 pub use rehearse::Rehearsal;
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
 pub use trainer::{Trainer, WordLengths};
 
 use crate::fixed::{Op, Program, Word};
-use crate::{Chip, Cost};
+use crate::{Chip, Code, Cost, Layout};
 
 /// The range of an input or output.
 pub(crate) const CODE: Range = [-32_768, 32_767];
 
-/// How a program is laid out in logic.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Layout {
-    /// One result at a time, on one multiplier.
-    #[default]
-    Serial,
-    /// A result on every clock.
-    Pipeline,
+impl Code {
+    /// Its predicted cost on its chip.
+    pub fn cost(&self) -> Cost {
+        if self.chip == Chip::Ice40 { self.cost_as(self.layout()) } else { self.program.cost(self.chip) }
+    }
+
+    /// Its predicted cost on an iCE40 in this layout. Float code has none.
+    pub fn cost_as(&self, layout: Layout) -> Cost {
+        if self.is_integer() { self.design(layout).cost() } else { Cost::default() }
+    }
+
+    /// For integer code.
+    pub(crate) fn design(&self, layout: Layout) -> Design {
+        Design::new(&self.program, &self.program.proved_ranges(), layout)
+    }
 }
 
 impl Program {

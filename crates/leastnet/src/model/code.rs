@@ -7,8 +7,20 @@ use strum::{Display, EnumString, VariantArray, VariantNames};
 
 use super::Model;
 use crate::fixed::{Program, Word};
-use crate::fpga::Design;
-use crate::{Chip, Column, Cost, Evidence, Layout};
+use crate::{Chip, Column, Layout};
+
+/// What stands behind an error figure, from weakest to strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Evidence {
+    /// It is the error on the rows of a table, or on a sample. It says nothing of other points.
+    Measured,
+    /// A search for the worst case found no more, and a margin was added. It is not a guarantee.
+    Searched,
+    /// It holds at every point of the ranges.
+    Proved,
+}
 
 /// A family of approximations.
 #[derive(
@@ -137,24 +149,9 @@ impl Code {
         &self.claims
     }
 
-    /// Its predicted cost on its chip.
-    pub fn cost(&self) -> Cost {
-        if self.chip == Chip::Ice40 { self.cost_as(self.layout()) } else { self.program.cost(self.chip) }
-    }
-
     /// The layout that it was made cheap in, or else the default.
     pub fn layout(&self) -> Layout {
         self.layout.unwrap_or_default()
-    }
-
-    /// Its predicted cost on an iCE40 in this layout. Float code has none.
-    pub fn cost_as(&self, layout: Layout) -> Cost {
-        if self.is_integer() { self.design(layout).cost() } else { Cost::default() }
-    }
-
-    /// For integer code.
-    pub(crate) fn design(&self, layout: Layout) -> Design {
-        Design::new(&self.program, &self.program.proved_ranges(), layout)
     }
 
     /// What the cost is made of: each item's name, how often it is in the code, and how often it is run.

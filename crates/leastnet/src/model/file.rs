@@ -12,7 +12,8 @@ use crate::{Activation, Column, Error, Layer, Meaning, NodeKind, Result, Shape, 
 
 const FORMAT: &str = "leastnet";
 const VERSION: u32 = 1;
-const MOST_BYTES: u64 = 64 << 20;
+/// Fitted code can hold 250,000 rows of 48 numbers.
+const MOST_BYTES: u64 = 512 << 20;
 
 /// What every version has. It is read first, so that a later file is refused as such.
 #[derive(Deserialize)]
@@ -58,10 +59,14 @@ impl Model {
     /// Reads a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let (path, mut text) = (path.as_ref(), Vec::new());
+        let unusable = |problem| Error::Model { file: path.display().to_string(), problem };
+        if path.metadata().is_ok_and(|file| file.len() > MOST_BYTES) {
+            return Err(unusable("it is larger than 512 MB".into()));
+        }
         File::open(path)
             .and_then(|file| file.take(MOST_BYTES).read_to_end(&mut text))
             .map_err(Error::io("read", path.display()))?;
-        Self::from_json(&text).map_err(|problem| Error::Model { file: path.display().to_string(), problem })
+        Self::from_json(&text).map_err(unusable)
     }
 
     fn from_json(text: &[u8]) -> Result<Self, String> {

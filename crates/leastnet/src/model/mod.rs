@@ -8,7 +8,7 @@ mod score;
 mod stream;
 
 pub(crate) use code::Reference;
-pub use code::{Budget, Claim, Code, Method};
+pub use code::{Budget, Claim, Code, Evidence, Method};
 pub use predict::{Answer, Predictor};
 pub(crate) use score::Tally;
 pub use score::{Confusion, Score};

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::predict::Answer;
 use super::{Code, Model, Predictor};
-use crate::emit::csv_text;
+use crate::text::csv_text;
 use crate::{Error, Result, Simd, Table};
 
 /// Rows read, computed and written at once.

@@ -41,7 +41,7 @@ impl Group {
     }
 
     /// These options as they would be typed. One that the optimiser does not use is empty.
-    pub(crate) fn spelled(&self, names: &[String]) -> Vec<String> {
+    pub fn spelled(&self, names: &[String]) -> Vec<String> {
         let options = self.options();
         names.iter().map(|name| options.get(name).map_or_else(String::new, spell)).collect()
     }

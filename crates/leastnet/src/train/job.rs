@@ -48,7 +48,7 @@ pub(crate) struct Job<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Wary {
     Never,
-    /// For rows whose noise is unknown. The evidence then chooses between the two kinds.
+    /// Those of odd seeds, for rows whose noise is unknown. The evidence then chooses between the two kinds.
     EveryOther,
     Always,
 }

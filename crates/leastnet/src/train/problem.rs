@@ -5,7 +5,7 @@ use crate::model::Body;
 use crate::net::Scaling;
 use crate::random::{Purpose, Random};
 use crate::simd::WIDEST;
-use crate::{Activation, Column, Model, Net, Recipe, Samples, Shape, Training};
+use crate::{Activation, Column, Error, Model, Net, Recipe, Result, Samples, Shape, Training};
 
 /// With fewer rows, noise cannot be told from signal.
 const ROWS_FOR_NOISE: usize = 10;
@@ -28,7 +28,12 @@ pub(crate) struct Problem {
 
 impl Problem {
     /// The order and the split depend on the number of rows alone, so all runs share them.
-    pub fn new(samples: &Samples, held_out: usize, plain: bool, output_activation: Activation) -> Self {
+    pub fn new(
+        samples: &Samples,
+        held_out: usize,
+        plain: bool,
+        output_activation: Activation,
+    ) -> Result<Self> {
         let (rows, input_count) = (samples.len(), samples.input_names().len());
         let mut origins: Vec<u32> = (0..rows as u32).collect();
         Random::shared(Purpose::Split).shuffle(&mut origins);
@@ -47,14 +52,17 @@ impl Problem {
         };
         let mut inputs: Vec<Column> = names.enumerate().map(fit).collect();
         let maps = Column::all_features(&inputs);
-        let mut cells = Vec::with_capacity(rows * maps.len() + WIDEST);
+        let mut cells = Vec::new();
+        cells.try_reserve_exact(rows * maps.len() + WIDEST).map_err(|_| {
+            Error::Data(format!("{rows} rows of {} values do not fit in memory; use --sample", maps.len()))
+        })?;
         for &origin in &origins {
             let row = samples.row(origin as usize);
             cells.extend(maps.iter().map(|&(at, feature)| feature.of(row[at])));
         }
         cells.extend([0.0; WIDEST]);
         let outputs = inputs.split_off(input_count);
-        Self {
+        Ok(Self {
             widths: [Column::width(&inputs), Column::width(&outputs)],
             classes,
             inputs,
@@ -63,7 +71,7 @@ impl Problem {
             origins,
             held_out,
             exact: rows < ROWS_FOR_NOISE || samples.is_truth_table(),
-        }
+        })
     }
 
     /// Only these rows, with none held out.

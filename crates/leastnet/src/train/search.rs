@@ -105,7 +105,7 @@ impl Engine {
             settings.held_out_rows(samples)?,
             settings.plain,
             settings.output_activation,
-        );
+        )?;
         self.restart_progress();
         let mut bench = Bench::new(self, samples, settings, seed, problem)?;
         let Some(chosen) = choose(&mut bench)? else {

@@ -75,7 +75,7 @@ impl<'a> Study<'a> {
             let problem = views.iter().rposition(|known| *known == view).unwrap_or(views.len());
             if problem == views.len() {
                 views.push(view);
-                problems.push(Problem::new(&samples, view.0, view.1, view.2));
+                problems.push(Problem::new(&samples, view.0, view.1, view.2)?);
             }
             let extent = problems[problem].split().extent();
             let recipe = settings.recipe(settings.hidden.as_deref().unwrap_or(&DEFAULT_HIDDEN), extent)?;

@@ -5,7 +5,8 @@ use strum::{Display, EnumString, VariantNames};
 
 use super::prove::{Proof, prove};
 use super::search::{sample_rms, search};
-use super::{Evidence, Subject, Truth, Worst};
+use super::{Subject, Truth, Worst};
+use crate::Evidence;
 use crate::model::Reference;
 use crate::{Budget, Engine, Error, Formula, Input, Model, Result};
 

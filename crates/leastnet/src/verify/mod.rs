@@ -1,8 +1,6 @@
 //! How far a program can be from the truth: by proof, by a search for the worst case, or by measurement.
 
-mod bounds;
 mod check;
-mod enclosure;
 mod errors;
 mod prove;
 mod search;
@@ -12,25 +10,10 @@ pub(crate) use check::SEARCH_MARGIN;
 pub use check::{Effort, Finding};
 pub(crate) use errors::Errors;
 pub(crate) use search::{Worst, search, spread};
-use serde::{Deserialize, Serialize};
-use strum::Display;
 pub(crate) use truth::{Interpolant, Truth, changed_outputs};
 
 use crate::fixed::{Program, Simulator};
 use crate::{Column, Simd};
-
-/// What stands behind an error figure, from weakest to strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Evidence {
-    /// It is the error on the rows of a table, or on a sample. It says nothing of other points.
-    Measured,
-    /// A search for the worst case found no more, and a margin was added. It is not a guarantee.
-    Searched,
-    /// It holds at every point of the ranges.
-    Proved,
-}
 
 /// One output of a program, with its ports.
 #[derive(Clone, Copy)]

@@ -7,9 +7,9 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-use super::enclosure::{Enclosure, SLOPES};
 use super::{Subject, Worst};
 use crate::data::Interval;
+use crate::fixed::{Enclosure, SLOPES};
 use crate::fixed::{INPUT_SLACK, Simulator, Word};
 use crate::{Engine, Formula};
 

@@ -29,6 +29,7 @@ impl Formula {
     fn not_finite(&self, step: usize, fault: &str, point: &[f64]) -> crate::Error {
         let place = match point {
             [] => String::new(),
+            _ if self.inputs[0].is_column() => format!(" at {}", describe_point(&self.inputs, point)),
             _ => format!(
                 " at {}; narrow the range, or change the formula there",
                 describe_point(&self.inputs, point)

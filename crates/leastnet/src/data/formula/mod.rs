@@ -51,6 +51,16 @@ impl Formula {
     /// It is an error if an output is found not to be finite somewhere in the ranges.
     pub fn parse(text: &str, inputs: Vec<Input>, targets: &[String]) -> Result<Self> {
         check_names(&inputs)?;
+        let formula = Self::unchecked(text, inputs, targets)?;
+        formula.check_domain().map(|()| formula)
+    }
+
+    /// Over the columns of a table, so its domain is checked row by row.
+    pub(crate) fn of_columns(text: &str, names: &[String]) -> Result<Self> {
+        Self::unchecked(text, names.iter().map(|name| Input::column(name)).collect(), &[])
+    }
+
+    fn unchecked(text: &str, inputs: Vec<Input>, targets: &[String]) -> Result<Self> {
         let parse::Parsed { steps, spans, statements } = parse::parse(text, &inputs)?;
         let find = |target: &String| {
             statements.iter().rfind(|(name, _)| name == target).cloned().ok_or_else(|| {
@@ -64,7 +74,6 @@ impl Formula {
         };
         let mut formula = Self { text: text.to_owned(), inputs, steps, spans, outputs };
         formula.drop_unused_steps();
-        formula.check_domain()?;
         Ok(formula)
     }
 

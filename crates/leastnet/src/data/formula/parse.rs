@@ -29,6 +29,7 @@ struct Parser<'a> {
     /// Within brackets a new line is only space.
     brackets: usize,
     names: HashMap<&'a str, usize>,
+    has_columns: bool,
     parsed: Parsed,
 }
 
@@ -37,7 +38,15 @@ pub(super) fn parse<'a>(text: &'a str, inputs: &'a [Input]) -> Result<Parsed> {
         return Err(Error::setting("formula", format!("the limit is {MOST_BYTES} bytes")));
     }
     let parsed = Parsed { steps: Vec::new(), spans: Vec::new(), statements: Vec::new() };
-    let mut parser = Parser { text, at: 0, depth: 0, brackets: 0, names: HashMap::new(), parsed };
+    let mut parser = Parser {
+        text,
+        at: 0,
+        depth: 0,
+        brackets: 0,
+        names: HashMap::new(),
+        has_columns: inputs.iter().any(Input::is_column),
+        parsed,
+    };
     let named = [("pi", Step::Constant(PI)), ("π", Step::Constant(PI))].into_iter();
     for (name, step) in
         named.chain(inputs.iter().enumerate().map(|(at, input)| (input.name(), Step::Input(at))))
@@ -143,6 +152,9 @@ impl<'a> Parser<'a> {
                 Some(known) => format!("`{name}` is not defined; did you mean `{known}`? Case matters"),
                 None if name.parse::<Unary>().is_ok() => format!("a function needs brackets: {name}(x)"),
                 None if name == "e" => "`e` is not defined; write exp(x) for e^x".to_owned(),
+                None if self.has_columns => format!(
+                    "`{name}` is not a column of numbers; any can be called by its position, as c1, c2, …"
+                ),
                 None => format!("`{name}` is not defined; if it is an input, add --range {name}=LOW..HIGH"),
             };
             self.fail(start..start + name.len(), &problem)

@@ -1,6 +1,7 @@
 //! Tables, read as a stream. The start of the file shows how the rest is written.
 
 mod cell;
+mod derive;
 mod dialect;
 mod fann;
 mod kind;
@@ -21,6 +22,7 @@ use std::fmt;
 use std::io::{BufReader, Read};
 
 use cell::Notation;
+use derive::Derived;
 pub use kind::{Kind, TableColumn};
 use layout::Layout;
 use map::Map;
@@ -80,6 +82,8 @@ pub struct Table<'a> {
     layout: Layout,
     /// For each field of a record.
     readers: Vec<Reader>,
+    /// The last columns.
+    derived: Vec<Derived>,
     map: Option<Map>,
     /// The samples of a map's current line that are still to come, last first.
     pending: Vec<[f64; 3]>,

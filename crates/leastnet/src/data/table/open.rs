@@ -13,13 +13,15 @@ use super::layout::Layout;
 use super::map::Map;
 use super::records::Records;
 use super::rows::{Reader, is_summary};
-use super::workbook::{SIGNATURE, Workbook};
+use super::workbook::{self, SIGNATURE, Workbook};
 use super::{Container, Fault, Form, Separator, Table, TableOptions};
 use crate::{Error, Result};
 
 /// The layout is worked out from this many lines, or from this many bytes if those come first.
 const START_LINES: usize = 400;
 const START_BYTES: usize = 4 << 20;
+/// As many as a spreadsheet has.
+const MOST_COLUMNS: usize = 16_384;
 
 impl<'a> Table<'a> {
     /// Opens a file, or standard input for `-`.
@@ -35,7 +37,10 @@ impl<'a> Table<'a> {
     pub fn from_reader(file: &str, mut reader: impl Read + 'a, options: &TableOptions) -> Result<Self> {
         let (mut start, _) = read_start(&mut reader).map_err(Error::io("read", file))?;
         if start.starts_with(SIGNATURE) {
-            reader.read_to_end(&mut start).map_err(Error::io("read", file))?;
+            reader
+                .take(workbook::MOST_BYTES as u64)
+                .read_to_end(&mut start)
+                .map_err(Error::io("read", file))?;
             return Self::of_workbook(file, start, options);
         }
         if options.sheet.is_some() {
@@ -123,6 +128,13 @@ impl<'a> Table<'a> {
         }
         let Dialect { separator, notation, lines, .. } =
             Dialect::sniff(&start[..sniffed], &options).map_err(located(file))?;
+        if let Some(line) = lines.iter().find(|line| line.filled() > MOST_COLUMNS) {
+            let problem = format!(
+                "it has {} columns, and the limit is {MOST_COLUMNS}; give a row for each sample",
+                line.filled()
+            );
+            return Err(located(file)((Some(line.number), problem)));
+        }
         let map = match options.form {
             Some(Form::Map) => Some(Map::find(&lines, separator, true).ok_or_else(|| {
                 located(file)((None, "it has no row of numbers that could be a map's top axis".into()))
@@ -146,6 +158,7 @@ impl<'a> Table<'a> {
             has_summary_labels: early_rows.any(|line| is_summary(trim(line.texts[0].as_bytes()))),
             readers: vec![Reader::Number; layout.width],
             layout,
+            derived: Vec::new(),
             map,
             pending: Vec::new(),
             missing_numbers: Vec::new(),

@@ -45,6 +45,9 @@ impl Table<'_> {
         let found = &self.columns()[column];
         self.readers[column] = match (meaning, &found.reading, self.options.dates) {
             (Meaning::Number, ..) => Reader::Number,
+            _ if self.is_in_a_formula(column) => {
+                return Err(self.error(format!("`{}` is part of --derive, so it holds numbers", found.name)));
+            }
             _ if self.map.is_some() => return Err(self.error("a 2-D map holds only numbers".into())),
             (Meaning::Labels(labels), ..) => Reader::Labels(Labels::of(labels), Vec::new()),
             (Meaning::Date(_), _, order @ Some(_)) => Reader::Time(Meaning::Date(order)),
@@ -71,8 +74,7 @@ impl Table<'_> {
         }
     }
 
-    /// Reads these columns of the next row, with NaN for a missing value. Returns false at the end.
-    pub fn next_row(&mut self, columns: &[usize], values: &mut [f64]) -> Result<bool> {
+    pub(super) fn next_stored_row(&mut self, columns: &[usize], values: &mut [f64]) -> Result<bool> {
         let Some(first) = self.map.as_ref().map(|map| map.first) else {
             return self.next_record(columns, values);
         };
@@ -250,7 +252,7 @@ impl Table<'_> {
         }
     }
 
-    fn fault(&self, problem: String) -> Error {
+    pub(super) fn fault(&self, problem: String) -> Error {
         Error::Table { file: self.file.clone(), line: Some(self.records.line), problem }
     }
 }

@@ -76,7 +76,9 @@ impl Table<'_> {
             matches!(columns[*at].kind, Kind::Number | Kind::Category) || categories.contains(at)
         };
         let free = |taken: &[usize]| {
-            (0..columns.len()).filter(|at| !taken.contains(at) && !ignored.contains(at)).collect::<Vec<_>>()
+            (0..columns.len())
+                .filter(|at| !taken.contains(at) && !ignored.contains(at) && !self.is_source(*at))
+                .collect::<Vec<_>>()
         };
         if targets.is_empty() {
             targets = free(&inputs).into_iter().filter(is_usable).collect();
@@ -154,6 +156,8 @@ impl Table<'_> {
         if extract == Some(0) {
             return Err(Error::setting("sample", "must be at least 1"));
         }
+        // What a derived column is computed from is read too, to be searched for the marks of gaps.
+        let (wanted, columns) = (columns, &[columns, &self.sources(columns)].concat());
         let (mut row, mut cells, mut random) =
             (vec![0.0; columns.len()], Vec::new(), Random::shared(Purpose::Extract));
         let (mut seen, mut skipped, mut gaps) = (0, 0, vec![0_u64; columns.len()]);
@@ -169,6 +173,9 @@ impl Table<'_> {
                 None if seen > MOST_ROWS => {
                     return Err(self.error(format!("it has more than {MOST_ROWS} rows; use --sample")));
                 }
+                None if cells.try_reserve(row.len()).is_err() => {
+                    return Err(self.error(format!("only its first {seen} rows fit in memory; use --sample")));
+                }
                 None => cells.extend_from_slice(&row),
                 Some((place, size)) if place < size => {
                     cells[place * row.len()..][..row.len()].copy_from_slice(&row)
@@ -176,6 +183,7 @@ impl Table<'_> {
                 Some(_) => {}
             }
         }
+        cells.shrink_to_fit();
         let mut names: Vec<String> = columns.iter().map(|&at| self.columns()[at].name.clone()).collect();
         let worst = gaps.iter().zip(&names).max_by_key(|(gaps, _)| **gaps).map_or("", |(_, name)| name);
         if seen == 0 {
@@ -183,11 +191,11 @@ impl Table<'_> {
                 "every row has a missing value, most often in `{worst}`; leave it out with --ignore"
             )));
         }
-        let meanings: Vec<Meaning> = columns.iter().map(|&at| self.meaning_read(at)).collect();
+        let mut meanings: Vec<Meaning> = columns.iter().map(|&at| self.meaning_read(at)).collect();
         if let Some(marker) = marker::find(&cells, columns.len()).find(|marker| {
             meanings[marker.column].is_number()
                 && !self.options.keep.contains(&marker.value)
-                && !is_real(marker.column, marker.value)
+                && !(marker.column < wanted.len() && is_real(marker.column, marker.value))
         }) {
             return Err(self.error(marker.describe(&names[marker.column])));
         }
@@ -203,12 +211,17 @@ impl Table<'_> {
                 .map(|size| format!("this is a random extract of {size} of the {seen} rows")),
             self.footer_note(),
         ];
+        if wanted.len() < columns.len() {
+            cells = cells.chunks(columns.len()).flat_map(|row| &row[..wanted.len()]).copied().collect();
+            names.truncate(wanted.len());
+            meanings.truncate(wanted.len());
+        }
         let targets = names.split_off(inputs);
         let mut samples = Samples::unchecked(names, targets, cells);
         samples.origin = Some(Origin {
             has_header: self.has_header(),
             columns: self.columns().len(),
-            positions: columns.to_vec(),
+            positions: wanted.to_vec(),
             missing: self.options.missing.clone(),
         });
         samples.meanings = meanings;

@@ -1,27 +1,59 @@
 //! A sheet of an .xlsx workbook, as comma-separated text with a line for each of its rows.
 
 use std::fmt::Write;
-use std::io::Cursor;
+use std::io::{self, Cursor, Read};
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
+use zip::ZipArchive;
 
 use crate::error::suggest;
 
 /// An .xlsx file is a zip archive.
 pub(super) const SIGNATURE: &[u8] = b"PK\x03\x04";
-const MOST_BYTES: usize = 1 << 30;
+/// Of the file, of all that it unpacks to, and of a sheet as text.
+pub(super) const MOST_BYTES: usize = 1 << 30;
+/// Of XML other than the sheets. It is held in memory, at several times its size.
+const MOST_SHARED_BYTES: u64 = 128 << 20;
 
 pub(super) struct Workbook {
     book: Xlsx<Cursor<Vec<u8>>>,
     pub sheets: Vec<String>,
 }
 
-fn unreadable(cause: XlsxError) -> String {
+fn unreadable(cause: impl std::fmt::Display) -> String {
     format!("it is not a readable .xlsx workbook ({cause}); save it again as .xlsx or CSV")
+}
+
+/// A small archive can unpack to any size, whatever its directory says.
+fn check_size(bytes: &[u8]) -> Result<(), String> {
+    let too_large =
+        || "it unpacks to more than 1 GB, or 128 MB apart from its sheets; save its table as CSV".to_owned();
+    let mut archive = (bytes.len() <= MOST_BYTES)
+        .then(|| ZipArchive::new(Cursor::new(bytes)))
+        .ok_or_else(too_large)?
+        .map_err(unreadable)?;
+    if archive.decompressed_size().is_some_and(|size| size > MOST_BYTES as u128) {
+        return Err(too_large());
+    }
+    let mut total = 0;
+    for at in 0..archive.len() {
+        let part = archive.by_index(at).map_err(unreadable)?;
+        let (name, size) = (String::from_utf8_lossy(part.name_raw()).to_lowercase(), part.size());
+        total = size.saturating_add(total);
+        let is_shared = !name.contains("sheets/") && (name.ends_with(".xml") || name.ends_with(".rels"));
+        if total > MOST_BYTES as u64 || (is_shared && size > MOST_SHARED_BYTES) {
+            return Err(too_large());
+        }
+        if io::copy(&mut part.take(size + 1), &mut io::sink()).map_err(unreadable)? > size {
+            return Err(unreadable("a part is larger than its directory says"));
+        }
+    }
+    Ok(())
 }
 
 impl Workbook {
     pub fn new(bytes: Vec<u8>) -> Result<Self, String> {
+        check_size(&bytes)?;
         let book = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
         Ok(Self { sheets: book.sheet_names(), book })
     }

@@ -118,3 +118,41 @@ impl Curvature {
         ])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{Purpose, Random};
+    use crate::train::pass::Context;
+    use crate::train::problem::Problem;
+    use crate::{Activation, Node, Samples, Wiring};
+
+    #[test]
+    fn every_form_solves_the_same_system_and_has_the_same_complexity() {
+        let mut random = Random::new(1, Purpose::Weights);
+        let samples =
+            Samples::new(&["a", "b", "c"], &["y", "z"], (0..350).map(|_| random.signed()).collect());
+        let problem = Problem::new(&samples.unwrap(), 0, true, Activation::Linear).unwrap();
+        let layers = [(33, Node::Dense(Activation::Tanh)), (2, Node::Dense(Activation::Linear))];
+        let shape = Shape::new(3, layers, Wiring::Layered).unwrap();
+        let weights: Vec<f32> = (0..shape.parameters()).map(|_| random.signed_unit()).collect();
+        let (right, decay) = (Vec::from_iter(weights.iter().map(|_| random.signed())), 1e-2);
+        for simd in Simd::available() {
+            let mut pass = RowsPass::new(Context { simd, shape: &shape, problem: &problem }, 64);
+            // The rows that it is told of choose its form, and the penalty chooses its precision.
+            let [exact, others @ ..] = [(1000, 0.0), (1000, decay), (70, decay)].map(|(rows, penalty)| {
+                let (mut curvature, mut x) =
+                    (Curvature::new(simd, &shape, rows, pass.tile_rows()), right.clone());
+                assert_eq!(matches!(curvature.form, Form::ByLines { .. }), rows == 70);
+                curvature.measure(&mut pass, &weights, Walk::first(70), &[penalty]);
+                assert!(curvature.factor(&vec![0.0; x.len()], decay));
+                curvature.solve(&mut x);
+                x.extend(curvature.complexity(decay, &mut right.clone()).unwrap());
+                x
+            });
+            for (other, tolerance) in others.iter().zip([2e-2, 1e-9]) {
+                assert!(other.iter().zip(&exact).all(|(a, b)| (a - b).abs() < tolerance) && *other != exact);
+            }
+        }
+    }
+}

@@ -115,7 +115,9 @@ impl Lm<'_> {
         let resumed = job.resume.get(referee.run as usize).and_then(|earlier| earlier.evidence);
         let first = match job.wary {
             Wary::Never => evidence::start(job.task.problem.classes),
-            Wary::EveryOther if referee.run % 2 == 0 => evidence::start(job.task.problem.classes),
+            Wary::EveryOther if job.first_seed.wrapping_add(referee.run).is_multiple_of(2) => {
+                evidence::start(job.task.problem.classes)
+            }
             _ => evidence::wary_start(self.weights.len(), job.task.extent()),
         };
         let mut evidence = recipe.decay.is_none().then(|| resumed.unwrap_or(first));

@@ -24,7 +24,7 @@ impl Case {
         let weights = (0..shape.parameters()).map(|_| 0.7 * random.signed_unit()).collect();
         Self {
             shape,
-            problem: Problem::new(&samples, 0, true, Activation::Linear),
+            problem: Problem::new(&samples, 0, true, Activation::Linear).unwrap(),
             weights,
             rows: Walk::first(rows),
         }
@@ -46,7 +46,7 @@ impl Case {
         let samples =
             Samples::new(&vec!["x"; shape.inputs()], &["y"], (0..rows).flat_map(row).collect()).unwrap();
         let samples = samples.with_labels(shape.inputs(), &(0..outputs.max(2)).collect::<Vec<_>>()).unwrap();
-        Self { problem: Problem::new(&samples, 0, true, Activation::Linear), ..case }
+        Self { problem: Problem::new(&samples, 0, true, Activation::Linear).unwrap(), ..case }
     }
 
     /// A row's squared errors, or twice its cross-entropy.

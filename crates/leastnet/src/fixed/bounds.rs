@@ -1,9 +1,9 @@
 //! Encloses a program's values over a box, roundings included, and proves that none overflows.
 
 use super::enclosure::Enclosure;
+use super::{Axis, Grid, MOST_AXES, Op, Program, Simulator, Word};
 use crate::Simd;
 use crate::data::{Binary, Interval, Number, Unary};
-use crate::fixed::{Axis, Grid, MOST_AXES, Op, Program, Simulator, Word};
 use crate::linear::extremes;
 use crate::random::{Purpose, Random};
 
@@ -16,7 +16,7 @@ const TANH_ERROR: f64 = 1e-6;
 
 impl Program {
     /// Sets `values` to an enclosure of each operation's result.
-    pub(super) fn enclose(&self, inputs: &[Enclosure], values: &mut Vec<Enclosure>) {
+    pub(crate) fn enclose(&self, inputs: &[Enclosure], values: &mut Vec<Enclosure>) {
         let floor = |value: Enclosure| value.shifted(Interval::new(-1.0, 0.0));
         values.clear();
         for op in &self.ops {

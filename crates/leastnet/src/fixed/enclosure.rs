@@ -8,7 +8,7 @@ use std::f64::consts::{FRAC_2_SQRT_PI, FRAC_PI_2, LN_2, LN_10};
 use crate::data::{Binary, Interval, Number, Unary};
 
 /// Inputs beyond this many get no slope.
-pub(super) const SLOPES: usize = 8;
+pub(crate) const SLOPES: usize = 8;
 /// Covers the f64 roundings of one operation, relative to the size of its terms.
 const ROUNDING: f64 = 16.0 * f64::EPSILON;
 
