@@ -87,6 +87,8 @@ fn runs_files_merge_into_the_statistics_of_one_sweep() {
     let rows: Vec<String> = shell.read("r21.csv").lines().map(|line| line.replace("true", "TRUE")).collect();
     let reversed: Vec<&str> = rows[1..].iter().rev().map(String::as_str).collect();
     shell.write("r21.csv", &format!("\u{feff}{}\r\n{}\r\n,,\r\n", rows[0], reversed.join("\r\n")));
+    shell.ok(r#"python3 -c 'import csv; out = csv.writer(open("new", "w"), delimiter=";"); out.writerow(["Title"])
+out.writerows([cell.replace(".", ",") for cell in row[::-1]] for row in csv.reader(open("r20.csv")))' && mv new r20.csv"#);
     whole["best_run_seed"].take();
     whole["groups"].as_array_mut().unwrap().iter_mut().for_each(|group| drop(group["diagnosis"].take()));
     assert_eq!(shell.json("leastnet summarize r0.csv r21.csv r20.csv -o r.html"), whole);
@@ -99,7 +101,7 @@ fn runs_files_merge_into_the_statistics_of_one_sweep() {
         ("r0.csv other.csv", "other data"),
         ("cut.csv", "cut.csv, line 121"),
         ("typo.csv", "typo.csv, line 4: `seed` cannot be `x`"),
-        ("t.csv", "a runs file starts with"),
+        ("t.csv", "a runs file is UTF-8 text with the columns"),
     ] {
         shell.fails(&format!("leastnet summarize {files}"), 1, cause);
     }

@@ -95,10 +95,7 @@ fn a_datasheets_thermistor_table_becomes_a_function_of_the_adc_code() {
             --chip avr --effort quick --seed 0 -o ntc.json");
         for (code, found) in (57..).zip(shell.numbers("seq 57 982 | leastnet predict ntc.json -")) {
             let right = kelvin(1e4 * f64::from(code) / f64::from(1024 - code)) - 273.15;
-            assert!(
-                (found - right).abs() < if step == 1 { 0.13 } else { 0.3 },
-                "{code}: {found}, not {right}"
-            );
+            assert!((found - right).abs() < 0.12, "{code}: {found}, not {right}");
         }
     }
 }
@@ -115,7 +112,7 @@ fn a_derived_column_takes_the_place_of_its_sources_and_their_faults_are_found() 
     shell.ok("sed '5,9s/^0/-999/' t.csv > marked.csv");
     for (line, cause) in [
         ("t.csv --derive 'l = ln(y)'", "t.csv, line 2"),
-        ("t.csv --derive 'l = aa + 1'", "`aa` is not a column"),
+        ("t.csv --derive 'l = aa + B'", "`aa` is not a column"),
         ("t.csv --derive 'l = a' --categories a --inputs a", "part of --derive"),
         ("marked.csv --derive 'l = tanh(a)' --target y", "-999"),
     ] {

@@ -76,6 +76,7 @@ pub(super) fn run(problem: &Problem, source: Source, options: &FitOptions) -> Re
         seed: problem.seed,
         candidates,
         formula_cost,
+        is_interpolated: problem.measure.as_ref().is_some_and(|measure| measure.is_interpolated),
         measured_rows: measure
             .map(|measure| measure.cells.len() / (problem.inputs.len() + problem.names.len())),
         noise: problem.noise().cloned(),

@@ -4,8 +4,9 @@ use crate::Samples;
 
 /// The rows that a cubic passes through.
 const NEIGHBOURS: usize = 4;
+const MOST_CODES: f64 = 65_536.0;
 
-/// Moves each row along the curve to the nearest whole code within the range, since to round the input alone would
+/// A row for each whole code within the range, on cubics through the rows. To round the input alone would
 /// add half a code of noise. `None` unless there is one input, with fractions, and each target only rises or only falls.
 pub(super) fn on_whole_codes(samples: &Samples) -> Option<Samples> {
     if samples.input_names().len() > 1 || samples.rows().all(|row| row[0].fract() == 0.0) {
@@ -16,11 +17,9 @@ pub(super) fn on_whole_codes(samples: &Samples) -> Option<Samples> {
     let is_monotonic =
         |at: usize| rows.is_sorted_by(|a, b| a[at] < b[at]) || rows.is_sorted_by(|a, b| a[at] > b[at]);
     let (low, high, width) = (rows[0][0].ceil(), rows[rows.len() - 1][0].floor(), rows[0].len());
-    if low >= high || !(0..width).all(is_monotonic) {
+    if !(1.0..MOST_CODES).contains(&(high - low)) || !(0..width).all(is_monotonic) {
         return None;
     }
-    let mut codes: Vec<f64> = rows.iter().map(|row| row[0].round().clamp(low, high)).collect();
-    codes.dedup();
     let value = |code: f64, at: usize| {
         let above = rows.partition_point(|row| row[0] < code).max(1);
         let first = above.saturating_sub(NEIGHBOURS / 2).min(rows.len().saturating_sub(NEIGHBOURS));
@@ -35,7 +34,8 @@ pub(super) fn on_whole_codes(samples: &Samples) -> Option<Samples> {
         let [a, b] = [rows[above - 1][at], rows[above][at]];
         near.iter().map(|row| weight(row[0]) * row[at]).sum::<f64>().clamp(a.min(b), a.max(b))
     };
-    let cells =
-        codes.iter().flat_map(|&code| (0..width).map(move |at| if at == 0 { code } else { value(code, at) }));
+    let cells = (0..=(high - low) as u32)
+        .map(|step| low + f64::from(step))
+        .flat_map(|code| (0..width).map(move |at| if at == 0 { code } else { value(code, at) }));
     Some(samples.with_cells(cells.collect()))
 }

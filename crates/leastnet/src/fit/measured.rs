@@ -40,8 +40,8 @@ impl<'a> Problem<'a> {
     ) -> Result<Self> {
         let (names, width) = (samples.target_names().to_vec(), samples.input_names().len());
         check_size(width, names.len())?;
-        let moved = (options.integer == samples.input_names()).then(|| on_whole_codes(samples)).flatten();
-        let samples = moved.as_ref().unwrap_or(samples);
+        let filled = (options.integer == samples.input_names()).then(|| on_whole_codes(samples)).flatten();
+        let samples = filled.as_ref().unwrap_or(samples);
         let inputs = inputs_of(samples, &options.integer)?;
         let ports: Vec<Column> = inputs.iter().map(|input| Column::for_input(input, Word::I32)).collect();
         // The split does not depend on the seed, so that trying seeds cannot pick a kind holdout.
@@ -51,7 +51,7 @@ impl<'a> Problem<'a> {
         let grid = Interpolant::new(samples);
         let is_lookup = grid.as_ref().is_some_and(|grid| width > 1 || is_even(&grid.axes[0]))
             || rows.len() < ROWS_FOR_HOLDOUT
-            || moved.is_some();
+            || filled.is_some();
         let share = options.holdout.unwrap_or(if is_lookup { 0.0 } else { DEFAULT_HOLDOUT });
         let held =
             rows.split_off(rows.len() - ((share * rows.len() as f64).ceil() as usize).min(MOST_HELD_OUT));
@@ -130,7 +130,10 @@ impl<'a> Problem<'a> {
                 (cases.core.values[target][row], cases.core.leeways[target][row])
             });
         }
-        let (check, measure) = (cases.check, Some(Measure { cells, ranges, noise, coverage }));
+        let (check, measure) = (
+            cases.check,
+            Some(Measure { is_interpolated: filled.is_some(), cells, ranges, noise, coverage }),
+        );
         Ok(Self { engine, seed, inputs, names, oracle, core, check, landmarks: Vec::new(), measure })
     }
 }

@@ -86,6 +86,8 @@ pub struct Fit {
     pub formula_is_cheaper: bool,
     /// The rows of a table that the error was measured on.
     pub measured_rows: Option<usize>,
+    /// Whether those are not the table's own, but the whole codes of its input, on a smooth curve through its rows.
+    pub is_interpolated: bool,
     /// If those were held out: how far the rows scatter around a smooth net. No code can do much better.
     pub noise: Option<Score>,
     /// For scattered rows, how much of the ranges they cover.

@@ -36,6 +36,7 @@ pub(super) struct Measure {
     /// The teacher's errors, if those rows are held out. If not, they are fitted too.
     pub noise: Option<Score>,
     pub coverage: Option<Coverage>,
+    pub is_interpolated: bool,
 }
 
 pub(super) struct Problem<'a> {

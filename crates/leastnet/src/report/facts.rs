@@ -222,6 +222,9 @@ impl Fit {
     /// The code and its error, or why there is none.
     pub fn facts(&self) -> Facts {
         let on = match (self.measured_rows, &self.noise) {
+            (Some(rows), _) if self.is_interpolated => {
+                format!(" on {}, against a smooth curve through the rows", counted(rows, "code"))
+            }
             (Some(rows), Some(_)) => format!(" on {} that the search never saw", counted(rows, "row")),
             (Some(rows), None) => format!(" on all {}", counted(rows, "row")),
             (None, _) => String::new(),

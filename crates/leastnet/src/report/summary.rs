@@ -104,6 +104,7 @@ impl Fit {
             ("formula_cost", json!(self.formula_cost)),
             ("formula_is_cheaper", json!(self.formula_is_cheaper)),
             ("measured_rows", json!(self.measured_rows)),
+            ("interpolated", json!(self.is_interpolated)),
             ("noise", json!(self.noise)),
             ("coverage", json!(self.coverage)),
         ];

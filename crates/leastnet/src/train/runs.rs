@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -20,6 +20,7 @@ const OUTCOME: [&str; 6] = ["seed", "epochs", "loss", "holdout_loss", "converged
 /// The column of the option `epochs`, since that name is taken.
 const EPOCH_CAP: &str = "epoch_cap";
 const DATA: &str = "data";
+const MOST_TITLE_BYTES: u64 = 1 << 16;
 
 /// All that decides a run's result, beside its seed and the data.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,7 +58,7 @@ impl Setting {
     fn parse<'a>(cells: impl Iterator<Item = (&'a str, &'a str)>) -> serde_json::Result<Self> {
         let scalar = |text: &str| match text.to_lowercase() {
             text if text.is_empty() => Value::Null,
-            text => text.parse().unwrap_or(Value::String(text)),
+            text => text.replace(',', ".").trim_end_matches(".0").parse().unwrap_or(Value::String(text)),
         };
         let entry = |(name, text): (&str, &str)| match name {
             "hidden" | "nodes" => {
@@ -138,43 +139,43 @@ impl Runs {
     /// The same from a stream. `file` is its name in messages.
     pub fn read(file: &str, from: impl Read) -> Result<Self> {
         let located = |line, problem: String| Error::Table { file: file.to_owned(), line, problem };
-        let unreadable = |cause: csv::Error| {
-            located(
-                cause.position().map(csv::Position::line),
-                format!("it is not a runs file as `sweep` writes it: {cause}"),
-            )
-        };
-        let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(from);
-        let header: StringRecord =
-            reader.headers().map_err(unreadable)?.iter().map(|name| name.trim().to_lowercase()).collect();
-        if !header.iter().take(OUTCOME.len()).eq(OUTCOME) {
-            return Err(located(
-                Some(1),
-                format!(
-                    "a runs file starts with `{}`; give it as `sweep` wrote it, in UTF-8 with commas",
-                    OUTCOME.join(",")
-                ),
-            ));
-        }
+        let (mut from, mut header_line) = (BufReader::new(from), 1);
+        let header =
+            Header::find(&mut from, &mut header_line).map_err(Error::io("read", file))?.ok_or_else(|| {
+                located(
+                    None,
+                    format!(
+                        "a runs file is UTF-8 text with the columns {}, as `sweep --runs` writes it",
+                        OUTCOME.join(", ")
+                    ),
+                )
+            })?;
+        let line = |position: Option<&csv::Position>| position.map(|position| header_line + position.line());
+        let unreadable = |cause: csv::Error| located(line(cause.position()), cause.to_string());
+        let mut reader = csv::ReaderBuilder::new()
+            .delimiter(header.separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(from);
         let mut runs = Self { file: file.to_owned(), data: None, settings: IndexMap::new() };
         let (mut row, mut last_row, mut place, mut count) = (StringRecord::new(), StringRecord::new(), 0, 0);
         while reader.read_record(&mut row).map_err(unreadable)? {
-            let fault = |problem| located(row.position().map(csv::Position::line), problem);
+            let fault = |problem| located(line(row.position()), problem);
             if row.iter().all(|cell| cell.trim().is_empty()) {
                 continue;
             }
-            if row.len() != header.len() {
+            if row.len() != header.names.len() {
                 return Err(fault(format!(
                     "it has {} cells, and the header has {}",
                     row.len(),
-                    header.len()
+                    header.names.len()
                 )));
             }
-            if count == 0 || !row.iter().skip(OUTCOME.len()).eq(last_row.iter().skip(OUTCOME.len())) {
+            if count == 0 || header.others.iter().any(|&at| row[at] != last_row[at]) {
                 place = runs.place_of(&header, &row).map_err(fault)?;
                 last_row.clone_from(&row);
             }
-            let (seed, outcome) = parse_outcome(&row).map_err(fault)?;
+            let (seed, outcome) = parse_outcome(header.outcome.map(|at| row[at].trim())).map_err(fault)?;
             // A grid can hold one setting twice, as when `lm` meets two rates.
             if runs.settings[place].add(seed, outcome).is_some_and(|earlier| earlier != outcome) {
                 return Err(fault(format!(
@@ -189,8 +190,8 @@ impl Runs {
         Ok(runs)
     }
 
-    fn place_of(&mut self, header: &StringRecord, row: &StringRecord) -> Result<usize, String> {
-        let cells = || header.iter().zip(row.iter().map(str::trim)).skip(OUTCOME.len());
+    fn place_of(&mut self, header: &Header, row: &StringRecord) -> Result<usize, String> {
+        let cells = || header.others.iter().map(|&at| (header.names[at].as_str(), row[at].trim()));
         if let Some((_, data)) = cells().find(|&(name, _)| name == DATA)
             && self.data.get_or_insert_with(|| data.to_owned()) != data
         {
@@ -214,18 +215,52 @@ impl Runs {
     }
 }
 
-fn parse_outcome(row: &StringRecord) -> Result<(u64, Outcome), String> {
-    fn cell<T: FromStr>(row: &StringRecord, at: usize, is_valid: fn(&T) -> bool) -> Result<T, String> {
-        let text = row[at].trim();
-        text.parse().ok().filter(is_valid).ok_or_else(|| format!("`{}` cannot be `{text}`", OUTCOME[at]))
+/// Where the columns are, since a spreadsheet may have saved the file again.
+struct Header {
+    separator: u8,
+    names: Vec<String>,
+    /// The places of [`OUTCOME`].
+    outcome: [usize; 6],
+    others: Vec<usize>,
+}
+
+impl Header {
+    /// Reads up to its end, and counts the lines.
+    fn find(from: &mut impl BufRead, line: &mut u64) -> io::Result<Option<Self>> {
+        let mut start = from.take(MOST_TITLE_BYTES);
+        while !start.fill_buf()?.is_empty() {
+            let bytes = start.by_ref().bytes().take_while(|byte| !matches!(byte, Ok(b'\r' | b'\n')));
+            let text = String::from_utf8_lossy(&bytes.collect::<io::Result<Vec<u8>>>()?).to_lowercase();
+            let is_half_of_crlf = start.fill_buf()?.starts_with(b"\n");
+            start.consume(usize::from(is_half_of_crlf));
+            for separator in *b",;\t" {
+                let name = |name: &str| name.trim_matches(|c: char| !c.is_alphanumeric()).to_owned();
+                let names: Vec<String> = text.split(char::from(separator)).map(name).collect();
+                let places: Vec<usize> = OUTCOME
+                    .iter()
+                    .filter_map(|wanted| names.iter().position(|name| name == wanted))
+                    .collect();
+                if let Ok(outcome) = <[usize; 6]>::try_from(places) {
+                    let others = (0..names.len()).filter(|at| !outcome.contains(at)).collect();
+                    return Ok(Some(Self { separator, names, outcome, others }));
+                }
+            }
+            *line += 1;
+        }
+        Ok(None)
     }
-    let loss = |at| cell(row, at, |loss: &f64| *loss >= 0.0);
-    let holdout_loss = (!row[3].trim().is_empty()).then(|| loss(3)).transpose()?;
-    let end = cell(row, 5, |end| *end != End::Interrupted)?;
-    Ok((
-        cell(row, 0, |_| true)?,
-        Outcome { epochs: cell(row, 1, |_| true)?, loss: loss(2)?, holdout_loss, end },
-    ))
+}
+
+fn parse_outcome(cells: [&str; 6]) -> Result<(u64, Outcome), String> {
+    fn cell<T: FromStr>(cells: &[&str], at: usize, is_valid: fn(&T) -> bool) -> Result<T, String> {
+        let text = cells[at];
+        let value = text.parse().or_else(|_| text.replace(',', ".").trim_end_matches(".0").parse());
+        value.ok().filter(is_valid).ok_or_else(|| format!("`{}` cannot be `{text}`", OUTCOME[at]))
+    }
+    let loss = |at| cell(&cells, at, |loss: &f64| *loss >= 0.0);
+    let holdout_loss = (!cells[3].is_empty()).then(|| loss(3)).transpose()?;
+    let (end, epochs) = (cell(&cells, 5, |end| *end != End::Interrupted)?, cell(&cells, 1, |_| true)?);
+    Ok((cell(&cells, 0, |_| true)?, Outcome { epochs, loss: loss(2)?, holdout_loss, end }))
 }
 
 impl Sweep {

@@ -56,8 +56,8 @@ impl Formula {
     }
 
     /// Over the columns of a table, so its domain is checked row by row.
-    pub(crate) fn of_columns(text: &str, names: &[String]) -> Result<Self> {
-        Self::unchecked(text, names.iter().map(|name| Input::column(name)).collect(), &[])
+    pub(crate) fn of_columns(text: &str, names: &[&str]) -> Result<Self> {
+        Self::unchecked(text, names.iter().copied().map(Input::column).collect(), &[])
     }
 
     fn unchecked(text: &str, inputs: Vec<Input>, targets: &[String]) -> Result<Self> {

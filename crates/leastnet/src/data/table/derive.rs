@@ -13,23 +13,24 @@ impl Table<'_> {
     /// Adds a last column, such as `adc = 1024*R/(R + 10000)`. The formula calls a column of numbers by its
     /// name, or `c1`, `c2`, … by its position. By default, the columns that it reads are then left out.
     pub fn derive(&mut self, text: &str) -> Result<()> {
-        let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-        let (mut names, mut reads) = (Vec::new(), Vec::new());
-        for (at, column) in self.columns()[..self.stored_columns()].iter().enumerate() {
-            let is_number = matches!(column.kind, Kind::Number | Kind::RowNumber);
-            let position =
-                Some(format!("c{}", at + 1)).filter(|name| is_number && self.find_name(name).is_err());
-            for name in position.into_iter().chain(is_number.then(|| column.name.clone())) {
-                names.push(name);
+        let (stored, mut names, mut reads) =
+            (&self.columns()[..self.stored_columns()], Vec::new(), Vec::new());
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        for word in words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit())) {
+            let is_name = stored.iter().any(|column| column.name.to_lowercase() == word.to_lowercase());
+            let position = || word.strip_prefix('c')?.parse::<usize>().ok()?.checked_sub(1);
+            let Some(at) = (if is_name { Some(self.find_name(word)?) } else { position() }) else { continue };
+            let is_number =
+                stored.get(at).is_some_and(|column| matches!(column.kind, Kind::Number | Kind::RowNumber));
+            if is_number && !names.contains(&word) {
+                names.push(word);
                 reads.push(at);
             }
         }
-        // The others serve only for a hint at a misspelt name.
-        Formula::of_columns(text, &names)?;
-        let (names, reads): (Vec<String>, Vec<usize>) =
-            names.into_iter().zip(reads).filter(|(name, _)| words.contains(&name.as_str())).unzip();
-        for name in names.iter().filter(|name| self.columns().iter().any(|column| column.name == **name)) {
-            self.find_name(name)?;
+        if names.is_empty() {
+            return Err(self.error(format!(
+                "`{text}` reads no column of numbers; call one by its name, or by its position as c1, c2, …"
+            )));
         }
         let formula = Formula::of_columns(text, &names)?;
         self.layout.columns.push(TableColumn::numbers(&formula.output_names()[0]));
