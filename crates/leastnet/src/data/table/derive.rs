@@ -61,8 +61,8 @@ impl Table<'_> {
         self.derived.iter().any(|derived| derived.reads.contains(&column))
     }
 
-    pub(super) fn is_in_a_formula(&self, column: usize) -> bool {
-        self.is_source(column) || self.derivation(column).is_some()
+    pub(super) fn is_derived(&self, column: usize) -> bool {
+        column >= self.stored_columns()
     }
 
     /// Reads these columns of the next row, with NaN for a missing value. Returns false at the end.

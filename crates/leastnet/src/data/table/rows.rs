@@ -45,7 +45,7 @@ impl Table<'_> {
         let found = &self.columns()[column];
         self.readers[column] = match (meaning, &found.reading, self.options.dates) {
             (Meaning::Number, ..) => Reader::Number,
-            _ if self.is_in_a_formula(column) => {
+            _ if self.is_source(column) || self.is_derived(column) => {
                 return Err(self.error(format!("`{}` is part of --derive, so it holds numbers", found.name)));
             }
             _ if self.map.is_some() => return Err(self.error("a 2-D map holds only numbers".into())),

@@ -194,6 +194,7 @@ impl Table<'_> {
         let mut meanings: Vec<Meaning> = columns.iter().map(|&at| self.meaning_read(at)).collect();
         if let Some(marker) = marker::find(&cells, columns.len()).find(|marker| {
             meanings[marker.column].is_number()
+                && !self.is_derived(columns[marker.column])
                 && !self.options.keep.contains(&marker.value)
                 && !(marker.column < wanted.len() && is_real(marker.column, marker.value))
         }) {

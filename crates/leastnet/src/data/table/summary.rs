@@ -66,7 +66,7 @@ impl Table<'_> {
         for (&at, kept) in read.iter().zip(&kept) {
             if let Meaning::Labels(labels) = self.meaning_read(at) {
                 (columns[at].range, columns[at].labels) = (None, Labels::of(&labels).sorted().texts);
-            } else {
+            } else if !self.is_derived(at) {
                 let markers =
                     marker::find(kept, 1).filter(|marker| !self.options.keep.contains(&marker.value));
                 notes.extend(markers.map(|marker| marker.describe(&self.columns()[at].name)));
