@@ -193,10 +193,10 @@ impl Table<'_> {
         }
         let mut meanings: Vec<Meaning> = columns.iter().map(|&at| self.meaning_read(at)).collect();
         if let Some(marker) = marker::find(&cells, columns.len()).find(|marker| {
-            meanings[marker.column].is_number()
-                && !self.is_derived(columns[marker.column])
-                && !self.options.keep.contains(&marker.value)
-                && !(marker.column < wanted.len() && is_real(marker.column, marker.value))
+            let at = marker.column;
+            let is_vouched_for =
+                self.options.keep.contains(&marker.value) || (at < wanted.len() && is_real(at, marker.value));
+            meanings[at].is_number() && !self.is_derived(columns[at]) && !is_vouched_for
         }) {
             return Err(self.error(marker.describe(&names[marker.column])));
         }
