@@ -4,6 +4,7 @@ import os
 import tempfile
 import time
 import timeit
+import warnings
 from typing import Any
 
 import leastnet
@@ -40,24 +41,15 @@ def timed_fit(model: Any, x: Array, y: Array) -> tuple[float, float]:
 def fitting() -> None:
     rows = []
     for name, (x, y) in SETS.items():
-        search = GridSearchCV(MLPRegressor(solver="lbfgs", max_iter=1000, random_state=0), GRID, n_jobs=-1)
-        peer = TransformedTargetRegressor(
-            make_pipeline(StandardScaler(), search), transformer=StandardScaler()
-        )
-        (ours, error), (theirs, their_error) = (
-            timed_fit(model, x, y) for model in (leastnet.MLPRegressor(random_state=0), peer)
-        )
-        cells = [
-            f"{error:.3g}",
-            f"{ours:.2f} s",
-            f"{their_error:.3g}",
-            f"{theirs:.1f} s",
-            f"{theirs / ours:.0f}x",
-        ]
-        rows.append([name, *cells, f"{peer.regressor_[-1].refit_time_:.2f} s"])
-    print_table(
-        ["Data", "Test RMSE", "Time", "scikit-learn", "Its time", "Ratio", "Its last fit alone"], rows
-    )
+        ours, error = timed_fit(leastnet.MLPRegressor(random_state=0), x, y)
+        cells = [name, f"{error:.3g}, {ours:.2f} s"]
+        for solver in ("adam", "lbfgs"):
+            search = GridSearchCV(MLPRegressor(solver=solver, max_iter=1000, random_state=0), GRID, n_jobs=-1)
+            peer = make_pipeline(StandardScaler(), search)
+            theirs, error = timed_fit(TransformedTargetRegressor(peer, transformer=StandardScaler()), x, y)
+            cells += [f"{error:.3g}, {theirs:.1f} s", f"{theirs / ours:.0f}x"]
+        rows.append(cells)
+    print_table(["Data", "leastnet", "Tuned Adam", "Ratio", "Tuned L-BFGS", "Ratio"], rows)
 
 
 def predicting() -> None:
@@ -80,7 +72,7 @@ def predicting() -> None:
 
 
 if __name__ == "__main__":
-    os.environ["PYTHONWARNINGS"] = "ignore"
+    warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         predicting()

@@ -19,6 +19,9 @@ use crate::{Recipe, Schedule};
 const PERIOD: u64 = 16;
 /// A test of the loss costs a third of an epoch. Small tables are tested about once in this many rows.
 const ROWS_PER_TEST: usize = 4096;
+/// More rows are read forwards or backwards from a random start. They were shuffled once, and to leap through them
+/// would take four times as long.
+const MOST_SCATTERED_ROWS: usize = 50_000;
 
 struct Population<'a, 'w> {
     worker: &'w mut Worker<'a>,
@@ -47,7 +50,12 @@ pub(super) fn orders(recipe: &Recipe, rows: usize) -> Vec<Walk> {
     let mut random = Random::shared(Purpose::Order);
     let order = |_| match recipe.batch {
         Some(batch) if batch < rows && !recipe.plain => {
-            Walk::scattered(rows, random.below(rows), random.below(rows))
+            let (start, step) = (random.below(rows), random.below(rows));
+            Walk::scattered(
+                rows,
+                start,
+                if rows > MOST_SCATTERED_ROWS { [1, rows - 1][step % 2] } else { step },
+            )
         }
         _ => Walk::first(rows),
     };
